@@ -1,0 +1,55 @@
+//! An absolute `http` or `https` URL.
+
+use percent_encoding::percent_decode_str;
+use url::Url;
+
+use super::host::{HostPattern, is_private};
+
+pub struct WebUrl {
+    pub url: Url,
+    /// Parsers that do not follow the WHATWG standard may find another host in it.
+    pub ambiguous: bool,
+}
+
+impl WebUrl {
+    pub fn parse(text: &str) -> Option<Self> {
+        let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+        let after_scheme = text.get(url.scheme().len()..).and_then(|rest| rest.strip_prefix("://"));
+        let authority = after_scheme.and_then(|rest| rest.split(['/', '?', '#']).next()).unwrap_or_default();
+        let ambiguous = authority.is_empty()
+            || authority.contains(|c: char| c == '\\' || c.is_whitespace())
+            || authority.matches('@').count() > 1
+            || text.bytes().any(|byte| byte.is_ascii_control());
+        Some(Self { url, ambiguous })
+    }
+
+    pub fn is_at(&self, pattern: &HostPattern) -> bool {
+        self.url.host().is_some_and(|host| pattern.matches(&host, self.url.port_or_known_default()))
+    }
+
+    pub fn is_private(&self) -> bool {
+        self.url.host().is_none_or(|host| is_private(&host))
+    }
+
+    pub fn decoded_path(&self) -> String {
+        percent_decode_str(self.url.path()).decode_utf8_lossy().into_owned()
+    }
+
+    /// Origin and path for the audit. A webhook's secret is a segment of its path, so segments that
+    /// look like one are masked.
+    pub fn destination(&self) -> String {
+        const LONGEST: usize = 256;
+        let is_word = |segment: &str| {
+            segment.len() <= 32 && segment.bytes().all(|b| b.is_ascii_lowercase() || b"-_.".contains(&b))
+        };
+        let is_short = |segment: &str| segment.len() < 16 && !segment.contains([';', '=', ':']);
+        let mut out = self.url.origin().ascii_serialization();
+        for segment in self.url.path().split('/').skip(1).take(LONGEST) {
+            out.push('/');
+            out.push_str(if is_word(segment) || is_short(segment) { segment } else { "*" });
+        }
+        // A serialized URL is ASCII, so any cut is at a character boundary.
+        out.truncate(LONGEST);
+        out
+    }
+}

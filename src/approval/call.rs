@@ -1,0 +1,162 @@
+//! What a host asks of the state machine, and what it gets back.
+
+use super::{Ending, Request, RequestId, Row, RowKey, Subject};
+use crate::action::KeyOrder;
+use crate::{Code, Digest, Error, Fault, Ruling, Token, Verdict};
+
+/// How a caller names the approval that it means to spend.
+pub enum Claim {
+    Token(Token),
+    Malformed,
+    /// The request that this very call opened, and has been waiting on.
+    Awaited(RequestId),
+}
+
+impl Claim {
+    pub fn token(text: &[u8]) -> Self {
+        Token::parse(text).map_or(Self::Malformed, Self::Token)
+    }
+}
+
+#[derive(Default)]
+pub struct Caller {
+    pub claim: Option<Claim>,
+    pub scope: Option<String>,
+    pub call_id: Option<String>,
+    pub requester: Option<String>,
+    pub dry_run: bool,
+    /// The host built the action from a real HTTP request.
+    pub is_fetch: bool,
+}
+
+pub(super) const LONGEST_NAME: usize = 1024;
+
+pub(super) fn check_length(name: &str, text: &str, longest: usize) -> Result<(), Error> {
+    if (1..=longest).contains(&text.len()) {
+        return Ok(());
+    }
+    Err(Error::new(Code::InvalidOption, format!("{name} must be a string of 1 to {longest} bytes")))
+}
+
+impl Caller {
+    pub(super) fn check(&self) -> Result<(), Error> {
+        [("scope", &self.scope), ("callId", &self.call_id), ("requester", &self.requester)]
+            .iter()
+            .try_for_each(|(name, text)| {
+                text.as_ref().map_or(Ok(()), |text| check_length(name, text, LONGEST_NAME))
+            })
+    }
+}
+
+pub(super) struct Checked {
+    pub digest: Digest,
+    pub order: KeyOrder,
+    pub verdict: Verdict,
+}
+
+/// An action that has been classified and digested. It no longer needs its arguments.
+pub struct Proposal {
+    pub(super) tool: String,
+    pub(super) caller: Caller,
+    pub(super) checked: Result<Checked, Fault>,
+}
+
+impl Proposal {
+    pub(super) fn subject(&self) -> Subject<'_> {
+        Subject {
+            tool: &self.tool,
+            destination: self
+                .checked
+                .as_ref()
+                .ok()
+                .and_then(|checked| checked.verdict.destination.as_deref()),
+            scope: self.caller.scope.as_deref(),
+            call_id: self.caller.call_id.as_deref(),
+            requester: self.caller.requester.as_deref(),
+        }
+    }
+}
+
+/// An id or digest is `None` when the caller's text was not one, so that the refusal is audited.
+pub enum Call<'a> {
+    Run(&'a Proposal),
+    Approve {
+        id: Option<RequestId>,
+        by: &'a str,
+        digest: Option<Digest>,
+    },
+    Reject {
+        id: Option<RequestId>,
+        by: &'a str,
+        reason: Option<&'a str>,
+    },
+    /// Reads a pending request with its arguments.
+    View {
+        id: RequestId,
+    },
+    /// Records how an execution ended. `error` names the kind of error, if one was thrown. After a
+    /// conflict, call again with the ticket's version set to zero.
+    Finish {
+        ticket: Row<'a>,
+        error: Option<&'a str>,
+    },
+}
+
+impl Call<'_> {
+    /// The request that an approval or a token names. A host may load its row before the first step.
+    pub fn request(&self) -> Option<RequestId> {
+        match self {
+            Self::Approve { id, .. } => *id,
+            Self::Run(Proposal { caller: Caller { claim: Some(Claim::Token(token)), .. }, .. }) => {
+                Some(token.request)
+            }
+            _ => None,
+        }
+    }
+}
+
+pub enum Step<'a> {
+    /// Load these rows and step again, with all the rows loaded so far.
+    Need(Vec<RowKey>),
+    /// Likewise, for one row together with its arguments.
+    NeedArgs(RowKey),
+    /// Holds only once [`Core::writes`](super::Core::writes) and [`Core::log`](super::Core::log) are
+    /// committed together. After a conflict, start the call over with no rows.
+    Decided(Outcome<'a>),
+}
+
+pub enum Outcome<'a> {
+    /// Leave to execute once. The last write is the ticket for [`Call::Finish`].
+    Execute {
+        /// JSON text to run with, when the approver saw the keys in another order than this call has them.
+        args: Option<String>,
+    },
+    /// Leave to read. A read has no row, so its ticket has version zero.
+    Read {
+        id: RequestId,
+        ticket: Vec<u8>,
+    },
+    Pending(Box<Request<'a>>),
+    Blocked {
+        code: Code,
+        reason: String,
+        ending: Option<Ending>,
+    },
+    DryRun {
+        ruling: Ruling,
+        digest: Digest,
+    },
+    Approved(Token),
+    Viewed {
+        request: Box<Request<'a>>,
+        args: String,
+    },
+    /// The call was a mistake, which has been audited.
+    Refused(Error),
+    Nothing,
+}
+
+impl Outcome<'_> {
+    /// What to tell the model about [`Self::Pending`].
+    pub const PENDING: &'static str = "Not run yet: this action needs a person's approval. Tell the user, and repeat the identical call once it is approved.";
+}

@@ -1,0 +1,118 @@
+//! The approval state machine.
+//!
+//! ```text
+//! pending → approved → started → done | failed
+//!    ├→ rejected   └→ expired
+//!    └→ expired
+//! ```
+
+mod block;
+mod call;
+mod decide;
+mod open;
+mod quota;
+mod request;
+mod rows;
+mod run;
+mod spend;
+mod turn;
+
+pub use call::{Call, Caller, Claim, Outcome, Proposal, Step};
+pub use request::{Ending, Request, RequestId, Subject};
+pub use rows::{Row, RowKey, Write, Writes};
+
+use self::call::Checked;
+use self::turn::{Halt, Turn};
+use crate::audit::Log;
+use crate::clock::Clock;
+use crate::{Action, Error, Fault, HostSha256, KeyRing, Policy};
+
+/// Fills a buffer with secure random bytes.
+pub type Random = Box<dyn FnMut(&mut [u8]) -> Result<(), Error>>;
+
+pub struct Core {
+    pub policy: Policy,
+    pub keys: KeyRing,
+    pub(crate) random: Random,
+    clock: Option<Clock>,
+    writes: Writes,
+    log: Log,
+}
+
+impl Core {
+    pub fn new(policy: Policy, keys: KeyRing, random: Random) -> Self {
+        Self { policy, keys, random, clock: None, writes: Writes::default(), log: Log::new("main") }
+    }
+
+    /// Classifies and digests an action. A fault is kept, so that the refusal is audited.
+    #[inline]
+    pub fn propose(
+        &self,
+        action: Result<Action<'_>, (&str, Fault)>,
+        caller: Caller,
+        sha256: Option<&dyn HostSha256>,
+    ) -> Result<Proposal, Error> {
+        caller.check()?;
+        let check = |action: &Action<'_>| {
+            let (digest, order) = action.identify(&self.policy.limits, sha256)?;
+            let verdict = self.policy.classify_checked(action, caller.is_fetch)?;
+            Ok::<_, Error>(Checked { digest, order, verdict })
+        };
+        let (tool, checked) = match action {
+            Ok(action) => (action.tool, check(&action).map_err(Fault::from)),
+            Err((tool, fault)) => (tool, Err(fault)),
+        };
+        let tool = crate::action::check_tool_name(tool).map_or("", |()| tool).into();
+        Ok(Proposal { tool, caller, checked })
+    }
+
+    /// Decides a call at `now` (Unix milliseconds) from the rows loaded so far.
+    pub fn step<'a>(&mut self, call: &Call<'a>, rows: &[Row<'a>], now: u64) -> Result<Step<'a>, Error> {
+        let Self { policy, keys, random, clock, writes, log } = self;
+        let clock = match clock {
+            Some(clock) => clock,
+            None => {
+                let mut era = [0; 4];
+                random(&mut era)?;
+                clock.insert(Clock::new(u32::from_le_bytes(era)))
+            }
+        };
+        clock.read(now);
+        writes.list.clear();
+        writes.values.clear();
+        log.next_change();
+        let mut turn = Turn { policy, keys, clock, random, now, rows, writes, log };
+        let outcome = match *call {
+            Call::Run(proposal) => turn.run(proposal),
+            Call::Approve { id, by, digest } => turn.approve(id, by, digest),
+            Call::Reject { id, by, reason } => turn.reject(id, by, reason),
+            Call::View { id } => turn.view(id),
+            Call::Finish { ref ticket, error } => turn.finish(ticket, error),
+        };
+        outcome.map(Step::Decided).or_else(|halt| {
+            log.abandon_change();
+            match halt {
+                Halt::Need(keys) => Ok(Step::Need(keys)),
+                Halt::NeedArgs(key) => Ok(Step::NeedArgs(key)),
+                Halt::Failed(error) => Err(error),
+            }
+        })
+    }
+
+    /// The rows that the last decision changes.
+    pub fn writes(&self) -> &Writes {
+        &self.writes
+    }
+
+    /// The audit entries of the last decision. They follow the ones that this core made before them;
+    /// where the store's chain ends otherwise, call [`Self::relink`].
+    pub fn log(&self) -> &Log {
+        &self.log
+    }
+
+    /// Makes `lines` the log, linked to the head that the store really has.
+    pub fn relink(&mut self, chain: &str, head: Option<&[u8]>, lines: &str) -> Result<(), Error> {
+        self.log = Log::relink(&self.keys, chain, head, lines)?;
+        Ok(())
+    }
+}

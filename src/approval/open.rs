@@ -1,0 +1,151 @@
+//! A call that has no request yet: a read, an allowed side effect, or one to hold for approval.
+
+use super::quota::Quota;
+use super::request::State;
+use super::rows::{FORMAT, shard};
+use super::run::{Answer, Run};
+use super::turn::{Found, FoundRequest, Halt, Turn};
+use super::{Ending, Outcome, Request, RequestId, RowKey};
+use crate::audit::Entry;
+use crate::fields::FieldWriter;
+use crate::policy::HOUR;
+use crate::{Lane, Ruling};
+
+fn end_with_ruling(entry: Entry<'_>, lane: Lane, rule: &str, reason: &str) {
+    entry.text("lane", lane.as_str()).text("rule", rule).text("reason", reason).end();
+}
+
+impl Run<'_> {
+    fn is_allowed(&self) -> bool {
+        self.verdict.ruling.lane == Lane::Allow
+    }
+
+    /// Calls with no scope share one memory of allowed actions, or their cap would not hold.
+    fn is_remembered(&self) -> bool {
+        self.scope.is_some() || self.is_allowed()
+    }
+
+    fn quota_key(&self) -> RowKey {
+        RowKey::quota(self.scope, &self.proposal.tool)
+    }
+}
+
+impl<'a> Turn<'_, 'a> {
+    fn action_keys(&self, run: &Run<'_>) -> impl Iterator<Item = RowKey> {
+        let keys = self.keys.iter().filter(|_| run.is_remembered());
+        keys.map(|key| RowKey::action(key, run.scope, run.checked.digest))
+    }
+
+    /// The rows that [`Self::recall`] and [`Self::open`] begin with.
+    pub fn memory_keys(&self, run: &Run<'_>) -> impl Iterator<Item = RowKey> {
+        self.action_keys(run).chain(run.is_allowed().then(|| run.quota_key()))
+    }
+
+    /// The latest request for this action in this scope, under any key of the ring.
+    pub fn recall(&self, run: &Run<'_>) -> FoundRequest<'a> {
+        self.action_keys(run).try_fold(Found::<Box<Request<'a>>>::Nothing, |latest, key| {
+            Ok(match (latest, self.follow(key)?) {
+                (Found::Some(a), Found::Some(b)) => {
+                    Found::Some(if b.created.at > a.created.at { b } else { a })
+                }
+                (kept @ Found::Some(_), _) | (kept, Found::Nothing) | (_, kept) => kept,
+            })
+        })
+    }
+
+    /// The quota of an allowed call, or why the call needs approval after all.
+    fn allowance(&self, run: &Run<'_>, repeated: bool) -> Result<Result<Quota, String>, Halt> {
+        let terms = run.verdict.terms;
+        let quota = match self.row(run.quota_key())?.decode(|fields| Quota::decode(fields, self.now)) {
+            _ if repeated && !terms.repeatable => {
+                return Ok(Err("this same action was already run or requested".into()));
+            }
+            Found::Unreadable => return Ok(Err("the count of allowed calls cannot be read".into())),
+            Found::Nothing => Quota::default(),
+            Found::Some(quota) => quota,
+        };
+        if quota.used() < terms.max_per_hour.into() {
+            return Ok(Ok(quota));
+        }
+        Ok(Err(format!("the policy allows only {} such calls an hour", terms.max_per_hour)))
+    }
+
+    fn new_request(&mut self, run: &Run<'a>) -> Result<Box<Request<'a>>, Halt> {
+        let mut id = RequestId::ZERO;
+        (self.random)(&mut id.0)?;
+        id.0[0] = shard(run.scope);
+        Ok(Box::new(Request {
+            id,
+            version: 0,
+            state: State::Spent(Ending::Unknown),
+            digest: run.checked.digest,
+            order: run.checked.order,
+            fingerprint: self.fingerprint(run),
+            subject: run.proposal.subject(),
+            rule: &run.verdict.ruling.rule,
+            reason: (&*run.verdict.ruling.reason).into(),
+            created: self.clock.now(),
+            expires_at: self.now + run.verdict.terms.request,
+            approval_lifetime: run.verdict.terms.approval,
+            keep_until: self.now,
+            votes: Vec::new(),
+        }))
+    }
+
+    /// Lets later calls find the request, which has ended by `until` at the latest.
+    fn point_at(&mut self, run: &Run<'_>, id: RequestId, until: u64) -> Result<(), Halt> {
+        let keys = run.call_key().into_iter().chain(self.action_keys(run).next());
+        keys.into_iter()
+            .try_for_each(|key| self.replace(key, until + self.policy.remember, |out| _ = out.bytes(id.0)))
+    }
+
+    pub fn start_read(&mut self, run: &Run<'a>) -> Answer<'a> {
+        let request = self.new_request(run)?;
+        end_with_ruling(self.entry_of("started", &request), Lane::Read, request.rule, &request.reason);
+        let mut ticket = vec![FORMAT];
+        request.encode(&mut FieldWriter(&mut ticket));
+        Ok(Outcome::Read { id: request.id, ticket })
+    }
+
+    /// `repeated`: the same action is remembered in the scope.
+    pub fn open(&mut self, run: &Run<'a>, repeated: bool) -> Answer<'a> {
+        let allowance = run.is_allowed().then(|| self.allowance(run, repeated)).transpose()?;
+        let mut request = self.new_request(run)?;
+        match allowance {
+            Some(Ok(mut quota)) => {
+                quota.count(self.now);
+                self.replace(run.quota_key(), self.now + HOUR, |out| quota.encode(out))?;
+                self.point_at(run, request.id, self.now)?;
+                self.enter(&mut request, State::Spent(Ending::Unknown), self.now);
+                end_with_ruling(
+                    self.entry_of("started", &request),
+                    Lane::Allow,
+                    request.rule,
+                    &request.reason,
+                );
+                return Ok(Outcome::Execute { args: None });
+            }
+            Some(Err(reason)) => request.reason = reason.into(),
+            None => {}
+        }
+        let expires_at = request.expires_at;
+        self.point_at(run, request.id, expires_at + request.approval_lifetime)?;
+        self.enter(&mut request, State::Pending, expires_at);
+        end_with_ruling(self.entry_of("requested", &request), Lane::Confirm, request.rule, &request.reason);
+        Ok(Outcome::Pending(request))
+    }
+
+    pub fn dry_run(&mut self, run: &Run<'a>) -> Answer<'a> {
+        let mut ruling = run.verdict.ruling.clone();
+        if run.is_allowed() {
+            self.need(self.memory_keys(run))?;
+            if let Err(reason) = self.allowance(run, !matches!(self.recall(run)?, Found::Nothing))? {
+                ruling = Ruling { lane: Lane::Confirm, reason: reason.into(), ..ruling };
+            }
+        }
+        let fingerprint = self.fingerprint(run);
+        let entry = self.entry_for("dry_run", &run.proposal.subject(), None, Some(fingerprint));
+        end_with_ruling(entry, ruling.lane, &ruling.rule, &ruling.reason);
+        Ok(Outcome::DryRun { ruling, digest: run.checked.digest })
+    }
+}

@@ -1,0 +1,117 @@
+//! The rows of a store. The first byte of a key is its shard: all rows of one change share it.
+
+use std::fmt;
+use std::ops::Range;
+
+use super::RequestId;
+use crate::Digest;
+use crate::bits::Bits;
+use crate::fields::FieldWriter;
+use crate::keys::Key;
+
+/// The first byte of every row.
+pub(super) const FORMAT: u8 = 1;
+
+/// A request's key is its id. Every other key ends in a letter for its kind.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct RowKey {
+    pub(super) name: Bits<16>,
+    kind: Option<u8>,
+}
+
+pub fn shard(scope: Option<&str>) -> u8 {
+    scope.map_or(0, |scope| blake3::hash(scope.as_bytes()).as_bytes()[0])
+}
+
+impl RowKey {
+    fn within(scope: Option<&str>, name: &[u8], kind: u8, key: Option<&Key>) -> Self {
+        let mut bytes = Vec::with_capacity(128);
+        FieldWriter(&mut bytes).text(scope).0.extend_from_slice(name);
+        let mut name = key.map_or_else(|| Bits::of(blake3::hash(&bytes).into()), |key| key.index.tag(&bytes));
+        name.0[0] = shard(scope);
+        Self { name, kind: Some(kind) }
+    }
+
+    pub fn request(id: RequestId) -> Self {
+        Self { name: id, kind: None }
+    }
+
+    /// Points at the request of a call id.
+    pub(super) fn call(scope: &str, call_id: &str) -> Self {
+        Self::within(Some(scope), call_id.as_bytes(), b'k', None)
+    }
+
+    /// Points at the latest request for an action. Keyed, since a digest could confirm a guessed password.
+    pub(super) fn action(key: &Key, scope: Option<&str>, digest: Digest) -> Self {
+        Self::within(scope, &digest.0, b'm', Some(key))
+    }
+
+    /// Counts a tool's allowed calls.
+    pub(super) fn quota(scope: Option<&str>, tool: &str) -> Self {
+        Self::within(scope, tool.as_bytes(), b'q', None)
+    }
+
+    pub fn parse(text: &[u8]) -> Option<Self> {
+        match text.split_at_checked(32)? {
+            (name, kind @ ([] | [_])) => Some(Self { name: Bits::parse(name)?, kind: kind.first().copied() }),
+            _ => None,
+        }
+    }
+
+    /// Appends the key's text, which is ASCII.
+    pub fn push_text(&self, out: &mut Vec<u8>) {
+        self.name.push_hex(out);
+        out.extend(self.kind);
+    }
+}
+
+impl fmt::Display for RowKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.name)?;
+        self.kind.iter().try_for_each(|kind| write!(f, "{}", char::from(*kind)))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    pub key: RowKey,
+    /// Zero when absent.
+    pub version: u64,
+    /// Empty when absent, or when it failed to decrypt.
+    pub value: &'a [u8],
+    /// Only after [`Step::NeedArgs`](super::Step::NeedArgs), and then empty if they cannot be had.
+    pub args: Option<&'a [u8]>,
+}
+
+pub struct Write {
+    pub key: RowKey,
+    /// Valid only if the stored version is one less.
+    pub version: u64,
+    pub(super) value: Range<usize>,
+    /// When the store may drop the row.
+    pub keep_until: u64,
+    /// The row is a request that waits for a decision.
+    pub pending: bool,
+    /// When the store may drop the arguments beside the row; zero for now. If this is not zero in a
+    /// row's first version, the host stores the tape of the proposal's arguments there.
+    pub args_until: u64,
+}
+
+/// The writes of one change. The buffers are kept from one change to the next.
+#[derive(Default)]
+pub struct Writes {
+    pub(super) list: Vec<Write>,
+    pub(super) values: Vec<u8>,
+}
+
+impl Writes {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&Write, &[u8])> {
+        self.list.iter().map(|write| (write, self.values.get(write.value.clone()).unwrap_or_default()))
+    }
+
+    pub(super) fn value(&mut self, fill: impl FnOnce(&mut FieldWriter<'_>)) -> Range<usize> {
+        let start = self.values.len();
+        fill(FieldWriter(&mut self.values).bytes([FORMAT]));
+        start..self.values.len()
+    }
+}

@@ -1,0 +1,150 @@
+//! A proposed call: find the request that answers for it.
+
+use super::block::UNREADABLE;
+use super::call::Checked;
+use super::request::State;
+use super::turn::{Found, Halt, Turn};
+use super::{Caller, Claim, Outcome, Proposal, Request, RowKey};
+use crate::keys::Tag;
+use crate::{Code, Lane, Token, Verdict};
+
+pub type Answer<'a> = Result<Outcome<'a>, Halt>;
+
+/// A proposal whose action is valid.
+pub struct Run<'a> {
+    pub proposal: &'a Proposal,
+    pub checked: &'a Checked,
+    pub caller: &'a Caller,
+    pub verdict: &'a Verdict,
+    pub scope: Option<&'a str>,
+}
+
+impl Run<'_> {
+    fn is_for(&self, request: &Request<'_>) -> bool {
+        request.digest == self.checked.digest && request.subject.scope == self.scope
+    }
+
+    pub fn call_key(&self) -> Option<RowKey> {
+        Some(RowKey::call(self.scope?, self.caller.call_id.as_deref()?))
+    }
+}
+
+impl<'a> Turn<'_, 'a> {
+    pub fn run(&mut self, proposal: &'a Proposal) -> Answer<'a> {
+        let checked = match &proposal.checked {
+            Ok(checked) => checked,
+            Err(fault) => return self.block_invalid(proposal, fault),
+        };
+        let (caller, verdict) = (&proposal.caller, &checked.verdict);
+        let run = &Run { proposal, checked, caller, verdict, scope: caller.scope.as_deref() };
+        if caller.dry_run {
+            return self.dry_run(run);
+        }
+        match (verdict.ruling.lane, &caller.claim) {
+            (Lane::Deny, _) => {
+                let code = if verdict.unlisted { Code::UnknownTool } else { Code::Denied };
+                self.block(run, None, code, &verdict.ruling.reason)
+            }
+            (_, Some(Claim::Malformed)) => {
+                self.block(run, None, Code::MalformedToken, "the token is malformed")
+            }
+            (_, Some(Claim::Token(token))) => self.redeem(run, token),
+            (_, Some(Claim::Awaited(id))) => match self.request(*id)? {
+                Found::Some(request) => self.resume(run, request, false),
+                Found::Unreadable => self.block(run, Some(*id), Code::BadSignature, UNREADABLE),
+                Found::Nothing => self.block(run, Some(*id), Code::Expired, "nobody decided in time"),
+            },
+            (Lane::Read, None) => self.start_read(run),
+            (_, None) => self.find_or_open(run),
+        }
+    }
+
+    fn redeem(&mut self, run: &Run<'a>, token: &Token) -> Answer<'a> {
+        let found = self.keys.find(token.proof.key).map(|_| self.request(token.request)).transpose()?;
+        match found {
+            Some(Found::Some(request))
+                if self.approval(&request).is_some_and(|vote| vote.proof.verifies(&token.proof)) =>
+            {
+                self.resume(run, request, true)
+            }
+            Some(Found::Unreadable) => self.block(run, Some(token.request), Code::BadSignature, UNREADABLE),
+            Some(Found::Nothing) => {
+                self.block(run, None, Code::UnknownToken, "the token's request is not known here")
+            }
+            _ => self.block(run, None, Code::BadSignature, "the token's signature is not valid"),
+        }
+    }
+
+    fn find_or_open(&mut self, run: &Run<'a>) -> Answer<'a> {
+        let call_key = run.call_key();
+        self.need(call_key.into_iter().chain(self.memory_keys(run)))?;
+        match call_key.map(|key| self.follow(key)).transpose()? {
+            Some(Found::Unreadable) => return self.block(run, None, Code::BadSignature, UNREADABLE),
+            Some(Found::Some(mut request)) => {
+                self.check_wait(&mut request);
+                if !run.is_for(&request) || matches!(request.state, State::Spent(_)) || self.stands(&request)
+                {
+                    return self.resume(run, request, false);
+                }
+            }
+            _ => {}
+        }
+        let mut earlier = match self.recall(run)? {
+            Found::Some(request) if run.scope.is_some() => request,
+            found => return self.open(run, !matches!(found, Found::Nothing)),
+        };
+        if call_key.is_none() {
+            self.check_wait(&mut earlier);
+        }
+        // A rejection holds for the action, so that a new call id cannot nag the approver.
+        if self.stands(&earlier) && (call_key.is_none() || earlier.state == State::Rejected) {
+            return self.resume(run, earlier, false);
+        }
+        self.open(run, true)
+    }
+
+    /// Whether a request still answers for its action, so that no new one is opened.
+    fn stands(&self, request: &Request<'_>) -> bool {
+        !request.state.has_ended() || (request.state == State::Rejected && self.now < request.expires_at)
+    }
+
+    /// Answers from the request that the caller has named. `verified`: its approval has been checked.
+    fn resume(&mut self, run: &Run<'a>, mut request: Box<Request<'a>>, verified: bool) -> Answer<'a> {
+        let id = Some(request.id);
+        if request.digest != run.checked.digest {
+            return self.block(
+                run,
+                id,
+                Code::ActionMismatch,
+                "this is not the action that was put up for approval",
+            );
+        }
+        if request.subject.scope != run.scope {
+            return self.block(run, id, Code::ActionMismatch, "the approval is for another scope");
+        }
+        self.check_wait(&mut request);
+        match request.state {
+            State::Pending => {
+                if run.caller.claim.is_none() {
+                    self.entry_of("held", &request).end();
+                }
+                Ok(Outcome::Pending(request))
+            }
+            State::Approved if verified || self.approval(&request).is_some() => self.spend(run, &mut request),
+            State::Approved => {
+                self.block(run, id, Code::BadSignature, "the stored approval's signature is not valid")
+            }
+            State::Rejected => {
+                let (by, note) = request.votes.last().map_or(("someone", None), |vote| (vote.by, vote.note));
+                let cause = format!("{by} rejected this action: {}", note.unwrap_or("no reason given"));
+                self.block(run, id, Code::Rejected, &cause)
+            }
+            State::Expired => self.block(run, id, Code::Expired, request.why_expired()),
+            State::Spent(ending) => self.block_spent(run, request.id, ending),
+        }
+    }
+
+    pub fn fingerprint(&self, run: &Run<'_>) -> Tag {
+        self.keys.current.fingerprint.tag(&run.checked.digest.0)
+    }
+}

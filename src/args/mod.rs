@@ -1,0 +1,87 @@
+//! The arguments of a tool call: one immutable JSON value.
+
+pub mod canonical;
+mod tape;
+mod text;
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+pub use tape::{List, Object, Value};
+
+use crate::{Code, Error};
+
+/// Bounds on the arguments of one call.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    /// Size of the arguments as canonical JSON. Default: 16 MiB.
+    pub bytes: usize,
+    /// Levels of nested lists and objects. Default: 128.
+    pub depth: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { bytes: 16 << 20, depth: 128 }
+    }
+}
+
+impl Limits {
+    /// The most that a policy may ask for, given wasm's stack and 32-bit memory.
+    pub(crate) const HIGHEST: Self = Self { bytes: 128 << 20, depth: 512 };
+
+    pub(crate) fn too_many_bytes(&self) -> Error {
+        Error::new(Code::TooLarge, format!("args is larger than the limit of {} bytes", self.bytes))
+    }
+
+    pub(crate) fn too_deep(&self) -> Error {
+        Error::new(Code::TooLarge, format!("args is nested deeper than the limit of {} levels", self.depth))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Args<'a>(Cow<'a, [u8]>);
+
+impl<'a> Args<'a> {
+    /// Parses JSON text. Duplicate keys and integers that a double would change are refused.
+    pub fn from_json(text: &str, limits: &Limits) -> Result<Self, Error> {
+        text::to_tape(text, limits).map(|tape| Self(Cow::Owned(tape)))
+    }
+
+    /// Takes a tape that a host has built from a value that it has checked.
+    pub(crate) fn from_tape(tape: &'a [u8]) -> Self {
+        Self(Cow::Borrowed(tape))
+    }
+
+    /// The form in which arguments are stored.
+    pub fn tape(&self) -> &[u8] {
+        &self.0
+    }
+
+    /// The RFC 8785 text.
+    pub fn to_canonical(&self, limits: &Limits) -> Result<String, Error> {
+        canonical::to_string(self.value()?, canonical::Order::Sorted, limits)
+    }
+
+    /// JSON text with keys in the order in which they were proposed.
+    pub(crate) fn to_json(&self) -> Result<String, Error> {
+        canonical::to_string(self.value()?, canonical::Order::Proposed, &Limits::HIGHEST)
+    }
+
+    pub(crate) fn value(&self) -> Result<Value<'_>, Error> {
+        match Value::split(&self.0) {
+            Some((value, [])) => Ok(value),
+            _ => Err(Error::new(Code::InvalidAction, "args is not a well-formed value")),
+        }
+    }
+
+    pub(crate) fn check_size(&self, limits: &Limits) -> Result<(), Error> {
+        // No byte of a tape becomes more than the six of `\u0000`.
+        if self.0.len() > limits.bytes / 6 {
+            canonical::Writer::new(canonical::Order::Proposed, limits, &mut |_| ()).args(self.value()?)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,198 @@
+//! A policy, compiled once, and its answer for an action.
+
+mod condition;
+mod rule;
+mod shorthand;
+pub(crate) mod source;
+mod tool;
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::sync::Arc;
+
+use serde::Deserializer;
+use wildmatch::WildMatch;
+
+use self::shorthand::WordOr;
+pub use self::source::{Lane, PolicySource};
+use self::source::{Seconds, Unknown};
+use self::tool::Tool;
+use crate::action::check_tool_name;
+use crate::escape::member_path;
+use crate::inspect::{Inspector, http::Http};
+use crate::{Action, Code, Error, Limits};
+
+const SECOND: u64 = 1000;
+pub(crate) const HOUR: u64 = 3600 * SECOND;
+
+/// A lane, the place in the policy that chose it, and why. No argument's value is in the reason,
+/// since the audit keeps it.
+#[derive(Clone, Debug)]
+pub struct Ruling {
+    pub lane: Lane,
+    pub rule: Arc<str>,
+    pub reason: Arc<str>,
+}
+
+impl Ruling {
+    pub(crate) fn new(lane: Lane, rule: &str, reason: Option<&str>) -> Self {
+        let says = match lane {
+            Lane::Read => "lists this as a read",
+            Lane::Allow => "allows this",
+            Lane::Confirm => "requires approval",
+            Lane::Deny => "denies this",
+        };
+        Self {
+            lane,
+            rule: rule.into(),
+            reason: reason.map_or_else(|| format!("policy {rule} {says}").into(), Arc::from),
+        }
+    }
+}
+
+/// Lifetimes in milliseconds, and the bounds on the allow lane.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Terms {
+    pub request: u64,
+    pub approval: u64,
+    pub max_per_hour: u32,
+    pub repeatable: bool,
+}
+
+impl Terms {
+    fn strictest(self, other: Self) -> Self {
+        Self {
+            request: self.request.min(other.request),
+            approval: self.approval.min(other.approval),
+            max_per_hour: self.max_per_hour.min(other.max_per_hour),
+            repeatable: self.repeatable && other.repeatable,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Verdict {
+    pub ruling: Ruling,
+    /// Where the call goes, without credentials or query.
+    pub destination: Option<String>,
+    pub(crate) terms: Terms,
+    pub(crate) unlisted: bool,
+}
+
+impl Verdict {
+    fn new(ruling: Ruling, terms: Terms) -> Self {
+        Self { ruling, destination: None, terms, unlisted: false }
+    }
+
+    fn strictest(self, other: Self) -> Self {
+        let terms = self.terms.strictest(other.terms);
+        let (won, lost) = if other.ruling.lane > self.ruling.lane { (other, self) } else { (self, other) };
+        Self { terms, destination: won.destination.or(lost.destination), ..won }
+    }
+}
+
+pub struct Policy {
+    named: BTreeMap<String, Tool>,
+    globs: Vec<(WildMatch, Tool)>,
+    unlisted: Verdict,
+    /// What a host's own `fetch` falls back on.
+    fetch: Tool,
+    pub limits: Limits,
+    /// Milliseconds for which a finished request is kept.
+    pub remember: u64,
+    /// Milliseconds for which audit entries are kept, where the policy says.
+    pub keep_audit: Option<u64>,
+}
+
+pub(crate) fn invalid(path: &str, problem: impl Display) -> Error {
+    Error::new(Code::InvalidPolicy, format!("policy.{path}: {problem}"))
+}
+
+/// Parses each of `texts`, naming `path` if one fails.
+pub(crate) fn parse_each<T>(
+    path: &str,
+    texts: &[String],
+    parse: fn(&str) -> Result<T, String>,
+) -> Result<Vec<T>, Error> {
+    texts.iter().map(|text| parse(text).map_err(|problem| invalid(path, problem))).collect()
+}
+
+impl Policy {
+    /// Compiles a policy from JSON, or from anything else that serde can read.
+    pub fn read<'de>(source: impl Deserializer<'de>) -> Result<Self, Error> {
+        let source =
+            serde_path_to_error::deserialize(source).map_err(|error| match error.path().iter().len() {
+                0 => Error::new(Code::InvalidPolicy, format!("policy: {}", error.inner())),
+                _ => invalid(&error.path().to_string(), error.inner()),
+            })?;
+        Self::compile(source)
+    }
+
+    fn compile(source: PolicySource) -> Result<Self, Error> {
+        let limits = source.limits.unwrap_or_default();
+        let Limits { bytes, depth } = Limits::HIGHEST;
+        if !(2..=bytes).contains(&limits.bytes) || !(1..=depth).contains(&limits.depth) {
+            return Err(invalid(
+                "limits",
+                format!("bytes must be from 2 to {bytes}, and depth from 1 to {depth}"),
+            ));
+        }
+        let terms = Terms {
+            request: Seconds::millis(source.request_seconds).unwrap_or(HOUR),
+            approval: Seconds::millis(source.approval_seconds).unwrap_or(60 * SECOND),
+            max_per_hour: 20,
+            repeatable: false,
+        };
+        let (mut named, mut globs) = (BTreeMap::new(), Vec::new());
+        for (name, entry) in source.tools {
+            let entry = match entry {
+                WordOr::Word(lane) => source::Tool { lane: Some(lane), ..Default::default() },
+                WordOr::Full(entry) => entry,
+            };
+            let tool = Tool::compile(&member_path("tools", &name), &entry, terms)?;
+            if name.contains(['*', '?']) {
+                globs.push((WildMatch::new(&name), tool));
+            } else {
+                named.insert(name, tool);
+            }
+        }
+        let lane = if source.unknown == Some(Unknown::Confirm) { Lane::Confirm } else { Lane::Deny };
+        let unlisted = Ruling::new(lane, "unknown", Some("the policy does not list this tool"));
+        let inspected = source::Tool { inspect: Some(source::Inspect::Http), ..Default::default() };
+        Ok(Self {
+            named,
+            globs,
+            unlisted: Verdict { unlisted: true, ..Verdict::new(unlisted, terms) },
+            fetch: Tool::compile("fetch", &inspected, terms)?,
+            limits,
+            remember: Seconds::millis(source.remember_seconds).unwrap_or(24 * HOUR),
+            keep_audit: Seconds::millis(source.audit_seconds),
+        })
+    }
+
+    fn entries<'p>(&'p self, name: &'p str) -> impl Iterator<Item = &'p Tool> {
+        let exact = self.named.get(name);
+        let globs = self.globs.iter().take_while(move |_| exact.is_none());
+        exact.into_iter().chain(globs.filter(move |(glob, _)| glob.matches(name)).map(|(_, tool)| tool))
+    }
+
+    pub fn classify(&self, action: &Action<'_>) -> Result<Verdict, Error> {
+        check_tool_name(action.tool)?;
+        action.args.check_size(&self.limits)?;
+        self.classify_checked(action, false)
+    }
+
+    /// `is_fetch`: the host itself vouches that this is an HTTP request. It is then inspected as one
+    /// whatever its entry says, and needs none.
+    pub(crate) fn classify_checked(&self, action: &Action<'_>, is_fetch: bool) -> Result<Verdict, Error> {
+        let args = action.args.value()?;
+        let listed = self.entries(action.tool).map(|tool| tool.classify(args)).reduce(Verdict::strictest);
+        let inspects_http = |tool: &Tool| matches!(tool.inspector, Some(Inspector::Http(Http { .. })));
+        let floor =
+            (is_fetch && !self.entries(action.tool).any(inspects_http)).then(|| self.fetch.classify(args));
+        Ok(match (listed, floor) {
+            (Some(listed), Some(floor)) => Verdict { terms: listed.terms, ..listed.strictest(floor) },
+            (listed, floor) => listed.or(floor).unwrap_or_else(|| self.unlisted.clone()),
+        })
+    }
+}

@@ -1,0 +1,211 @@
+//! A policy as its author writes it. The JSON Schema and TypeScript types come from these types.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::shorthand::{OneOrMany, WordOr, present};
+use crate::Limits;
+
+/// What happens to a call, loosest first.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Lane {
+    Read,
+    Allow,
+    Confirm,
+    Deny,
+}
+
+impl Lane {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Allow => "allow",
+            Self::Confirm => "confirm",
+            Self::Deny => "deny",
+        }
+    }
+}
+
+/// Which tool calls pass, which wait for approval, and which never run.
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Policy"))]
+#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a policy object")]
+pub struct PolicySource {
+    /// Where an editor finds this schema.
+    #[serde(rename = "$schema")]
+    pub _schema: Option<String>,
+    /// Tools by name or glob. An exact name beats a glob; among globs the strictest answer wins.
+    #[serde(default)]
+    pub tools: BTreeMap<String, WordOr<Lane, Tool>>,
+    /// The lane of a tool that is not listed. Default: deny.
+    pub unknown: Option<Unknown>,
+    /// How long a request waits for a decision. Default: 3600.
+    pub request_seconds: Option<Seconds>,
+    /// How long an approval lasts. Default: 60.
+    pub approval_seconds: Option<Seconds>,
+    /// How long a finished request is remembered. Default: 86400.
+    pub remember_seconds: Option<Seconds>,
+    /// How long audit entries are kept. Default: for ever in a durable store, and as long as
+    /// requests are remembered in the memory store.
+    pub audit_seconds: Option<Seconds>,
+    pub limits: Option<Limits>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
+#[serde(try_from = "f64")]
+pub struct Seconds(u64);
+
+impl Seconds {
+    pub fn millis(this: Option<Self>) -> Option<u64> {
+        this.map(|seconds| seconds.0)
+    }
+}
+
+impl TryFrom<f64> for Seconds {
+    type Error = &'static str;
+
+    fn try_from(seconds: f64) -> Result<Self, Self::Error> {
+        let valid = (0.001..=1e10).contains(&seconds);
+        valid.then_some(Self((seconds * 1000.0) as u64)).ok_or("expected seconds from 0.001 to 10000000000")
+    }
+}
+
+#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
+#[serde(rename_all = "lowercase")]
+pub enum Unknown {
+    Confirm,
+    Deny,
+}
+
+#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
+#[serde(rename_all = "lowercase")]
+pub enum Inspect {
+    Http,
+}
+
+#[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "ToolPolicy"))]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Tool {
+    /// The lane when no rule matches. Default: confirm, or the inspector's answer.
+    #[serde(default, deserialize_with = "present")]
+    pub lane: Option<Lane>,
+    /// Among the rules that match, the strictest wins.
+    pub rules: Option<Vec<Rule>>,
+    /// Looks inside the call. Its answer is a floor that no rule can loosen.
+    #[serde(default, deserialize_with = "present")]
+    pub inspect: Option<Inspect>,
+    /// How long a request for this tool waits for a decision.
+    pub request_seconds: Option<Seconds>,
+    /// How long an approval for this tool lasts.
+    pub approval_seconds: Option<Seconds>,
+    /// Allowed calls per hour and scope before the gate asks. Default: 20.
+    pub max_per_hour: Option<u32>,
+    /// The same allowed action may run again without approval. Default: false.
+    pub repeatable: Option<bool>,
+    /// Arguments that the inspector does not know and that cannot change what the call does.
+    pub ignore_args: Option<Vec<String>>,
+    /// HTTP: the only hosts that may be reached. A private host listed here needs no approval.
+    #[serde(default, deserialize_with = "present")]
+    pub hosts: Option<Vec<String>>,
+    /// HTTP: loopback or private hosts that may be read without approval.
+    pub private_hosts: Option<Vec<String>>,
+    /// HTTP: endpoints whose lane differs from what their method suggests.
+    pub endpoints: Option<Vec<Endpoint>>,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a rule with `when` and `lane`")]
+pub struct Rule {
+    /// Conditions by argument, all of which must hold. `order.to` names a nested argument.
+    pub when: BTreeMap<String, WordOr<Any, Condition>>,
+    pub lane: Lane,
+    /// Shown to the model and the approver.
+    pub reason: Option<String>,
+    /// For an allow rule: calls per hour and scope before the gate asks.
+    pub max_per_hour: Option<u32>,
+    /// For an allow rule: the same action may run again without approval.
+    pub repeatable: Option<bool>,
+}
+
+/// Any value, or none.
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
+#[serde(rename_all = "lowercase")]
+pub enum Any {
+    Any,
+}
+
+/// Tests on one argument, all of which must hold. On a list they test its items.
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a condition such as { equals: 1 }")]
+pub struct Condition {
+    #[serde(default, deserialize_with = "present")]
+    pub equals: Option<Scalar>,
+    #[serde(default, deserialize_with = "present")]
+    pub one_of: Option<Vec<Scalar>>,
+    /// The lowest number that passes.
+    #[serde(default, deserialize_with = "present")]
+    pub min: Option<f64>,
+    /// The highest number that passes.
+    #[serde(default, deserialize_with = "present")]
+    pub max: Option<f64>,
+    /// `*` is any text and `?` is one character. One of the patterns must match the whole string.
+    #[serde(default, deserialize_with = "present")]
+    pub glob: Option<OneOrMany>,
+    /// Characters of a string, or items of a list.
+    #[serde(default, deserialize_with = "present")]
+    pub length: Option<Length>,
+    /// One e-mail address at one of these domains. `*.example.test` stands for subdomains.
+    #[serde(default, deserialize_with = "present")]
+    pub email_domain: Option<OneOrMany>,
+    /// An http or https URL at one of these hosts.
+    #[serde(default, deserialize_with = "present")]
+    pub url_host: Option<OneOrMany>,
+    /// A path that stays inside one of these directories.
+    #[serde(default, deserialize_with = "present")]
+    pub path_under: Option<OneOrMany>,
+    #[serde(default, deserialize_with = "present")]
+    pub not: Option<Box<Condition>>,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
+#[serde(deny_unknown_fields, expecting = "{ min, max }")]
+pub struct Length {
+    #[serde(default, deserialize_with = "present")]
+    pub min: Option<u32>,
+    #[serde(default, deserialize_with = "present")]
+    pub max: Option<u32>,
+}
+
+#[derive(Clone, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
+#[serde(untagged, expecting = "expected a string, a number or a boolean")]
+pub enum Scalar {
+    Bool(bool),
+    Number(f64),
+    String(String),
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields, expecting = "an endpoint with `url` and `lane`")]
+pub struct Endpoint {
+    /// Such as `https://api.example.test/search/*`. A query names parameters that must be present.
+    pub url: String,
+    /// Required for the read and allow lanes. Default: every method.
+    #[serde(default, deserialize_with = "present")]
+    pub method: Option<OneOrMany>,
+    pub lane: Lane,
+    /// Shown to the model and the approver.
+    pub reason: Option<String>,
+}

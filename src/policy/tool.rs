@@ -1,0 +1,53 @@
+//! One entry of `tools`: its own lane, its rules and its inspector.
+
+use super::rule::Rule;
+use super::source::{self, Seconds};
+use super::{Lane, Ruling, Terms, Verdict};
+use crate::Error;
+use crate::args::Value;
+use crate::inspect::Inspector;
+
+pub struct Tool {
+    own: Ruling,
+    terms: Terms,
+    /// Strictest first.
+    rules: Vec<Rule>,
+    pub inspector: Option<Inspector>,
+}
+
+impl Tool {
+    pub fn compile(path: &str, source: &source::Tool, defaults: Terms) -> Result<Self, Error> {
+        let inspector = Inspector::compile(path, source)?;
+        let lane = source.lane.unwrap_or(if inspector.is_some() { Lane::Read } else { Lane::Confirm });
+        let terms = Terms {
+            request: Seconds::millis(source.request_seconds).unwrap_or(defaults.request),
+            approval: Seconds::millis(source.approval_seconds).unwrap_or(defaults.approval),
+            max_per_hour: source.max_per_hour.unwrap_or(defaults.max_per_hour),
+            repeatable: source.repeatable.unwrap_or(defaults.repeatable),
+        };
+        let mut rules = Vec::new();
+        for wanted in [Lane::Deny, Lane::Confirm, Lane::Allow, Lane::Read] {
+            for (index, rule) in
+                source.rules.iter().flatten().enumerate().filter(|(_, rule)| rule.lane == wanted)
+            {
+                rules.push(Rule::compile(&format!("{path}.rules[{index}]"), rule, lane, terms)?);
+            }
+        }
+        Ok(Self { own: Ruling::new(lane, path, None), terms, rules, inspector })
+    }
+
+    pub fn classify(&self, args: Value<'_>) -> Verdict {
+        let mut matching = self.rules.iter().filter(|rule| rule.holds(args));
+        let first = matching.next();
+        let (ruling, mut terms) = first.map_or((&self.own, self.terms), |rule| (&rule.ruling, rule.terms));
+        if ruling.lane == Lane::Allow {
+            let also_allowing = matching.take_while(|rule| rule.ruling.lane == Lane::Allow);
+            terms = also_allowing.fold(terms, |terms, rule| terms.strictest(rule.terms));
+        }
+        let Some(inspector) = &self.inspector else { return Verdict::new(ruling.clone(), terms) };
+        let (floor, destination) = inspector.inspect(args);
+        let ruled = ruling.lane > floor.lane
+            || (first.is_some() && ruling.lane == floor.lane && floor.lane > Lane::Read);
+        Verdict { destination, ..Verdict::new(if ruled { ruling.clone() } else { floor }, terms) }
+    }
+}

@@ -1,0 +1,166 @@
+//! The calls of the state machine, in and out of frames. `js/core/steps.ts` is the other side.
+
+use super::frame::{Input, Output, address, malformed};
+use super::operations::Session;
+use crate::bits::Bits;
+use crate::{
+    Action, Args, Call, Caller, Claim, Code, Core, Error, Fault, Outcome, Request, Row, RowKey, Ruling, Step,
+};
+
+/// A row that comes without its key is the one that the call names, if it names one.
+fn row<'a>(input: &mut Input<'a>, named: RowKey) -> Result<Row<'a>, Error> {
+    let key = input.optional_bytes()?.map_or(Some(named), |key| RowKey::parse(key)).ok_or_else(malformed)?;
+    Ok(Row {
+        key,
+        version: input.number()?,
+        value: input.bytes()?,
+        args: input.optional_bytes()?.map(|args| &*args),
+    })
+}
+
+/// Every call ends with the time and its rows.
+fn step<'a>(core: &mut Core, call: &Call<'a>, mut input: Input<'a>, out: &mut Output) -> Result<(), Error> {
+    let now = input.number()?;
+    let named = RowKey::request(call.request().unwrap_or(Bits::ZERO));
+    let mut rows = Vec::new();
+    while !input.is_done() {
+        rows.push(row(&mut input, named)?);
+    }
+    let step = core.step(call, &rows, now)?;
+    out.known_keys.clear();
+    out.known_keys.extend(rows.iter().map(|row| row.key));
+    if let Call::Finish { ticket, .. } = call {
+        out.known_keys.push(ticket.key);
+    }
+    match &step {
+        Step::Need(keys) => {
+            keys.iter().fold(out.number(1).number(keys.len() as u64), |out, key| out.key(*key))
+        }
+        Step::NeedArgs(key) => out.number(2).number(1).key(*key),
+        Step::Decided(outcome) => out.number(0).writes(core).log(core).outcome(outcome),
+    };
+    Ok(())
+}
+
+fn caller(input: &mut Input<'_>) -> Result<Caller, Error> {
+    let claim = match (input.optional_bytes()?, input.optional_bytes()?) {
+        (_, Some(awaited)) => Some(Claim::Awaited(Bits::parse(awaited).ok_or_else(malformed)?)),
+        (token, None) => token.map(|token| Claim::token(token)),
+    };
+    let mut text = || input.optional_text().map(|text| text.map(String::from));
+    let (scope, call_id, requester) = (text()?, text()?, text()?);
+    Ok(Caller { claim, scope, call_id, requester, dry_run: input.flag()?, is_fetch: input.flag()? })
+}
+
+impl Session {
+    pub fn run(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
+        self.proposal = None;
+        let action = match (input.optional_bytes()?, input.text()?) {
+            (Some(tape), tool) => Ok(Action { tool, args: Args::from_tape(tape) }),
+            (None, tool) => {
+                let code = if input.flag()? { Code::TooLarge } else { Code::InvalidAction };
+                let error = Error::new(code, input.text()?);
+                Err((tool, Fault { error, redacted: input.optional_text()?.map(String::from) }))
+            }
+        };
+        self.proposal = Some(self.core.propose(action, caller(&mut input)?, self.sha256())?);
+        self.resume(input, out)
+    }
+
+    pub fn resume(&mut self, input: Input<'_>, out: &mut Output) -> Result<(), Error> {
+        step(&mut self.core, &Call::Run(self.proposal.as_ref().ok_or_else(malformed)?), input, out)
+    }
+
+    pub fn approve(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
+        let call = Call::Approve {
+            id: Bits::parse(input.bytes()?),
+            by: input.text()?,
+            digest: Bits::parse(input.bytes()?),
+        };
+        step(&mut self.core, &call, input, out)
+    }
+
+    pub fn reject(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
+        let call = Call::Reject {
+            id: Bits::parse(input.bytes()?),
+            by: input.text()?,
+            reason: input.optional_text()?,
+        };
+        step(&mut self.core, &call, input, out)
+    }
+
+    pub fn view(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
+        let id = Bits::parse(input.bytes()?)
+            .ok_or_else(|| Error::new(Code::StoreCorrupt, "a row's key is malformed"))?;
+        step(&mut self.core, &Call::View { id }, input, out)
+    }
+
+    pub fn finish(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
+        let call = Call::Finish {
+            ticket: row(&mut input, RowKey::request(Bits::ZERO))?,
+            error: input.optional_text()?,
+        };
+        step(&mut self.core, &call, input, out)
+    }
+}
+
+impl Output {
+    pub fn ruling(&mut self, ruling: &Ruling) -> &mut Self {
+        self.number(ruling.lane as u64).text(&ruling.rule).text(&ruling.reason)
+    }
+
+    pub fn log(&mut self, core: &Core) -> &mut Self {
+        let log = core.log();
+        self.marks = (log.follows(), log.head(&core.keys).0);
+        let [follows, head] = [address(&self.marks.0), address(&self.marks.1)];
+        self.in_place(log.lines()).number(log.seq()).number(head as u64).number(follows as u64)
+    }
+
+    /// A key that the host already has as a string goes by its place, which spares decoding and hashing it.
+    fn key(&mut self, key: RowKey) -> &mut Self {
+        let known = self.known_keys.iter().position(|known| *known == key);
+        self.number(known.unwrap_or(self.known_keys.len()) as u64);
+        if known.is_none() {
+            self.known_keys.push(key);
+            self.ascii(|text| key.push_text(text));
+        }
+        self
+    }
+
+    fn writes(&mut self, core: &Core) -> &mut Self {
+        self.number(core.writes().iter().len() as u64);
+        for (write, value) in core.writes().iter() {
+            self.key(write.key).number(write.version).bytes(value);
+            self.number(write.keep_until).number(write.pending.into()).number(write.args_until);
+        }
+        self
+    }
+
+    fn request(&mut self, request: &Request<'_>) -> &mut Self {
+        let subject = &request.subject;
+        self.key(RowKey::request(request.id)).ascii(|text| request.digest.push_hex(text)).text(subject.tool);
+        self.text(request.rule).text(&request.reason).number(request.created_at()).number(request.expires_at);
+        self.optional(subject.destination)
+            .optional(subject.scope)
+            .optional(subject.call_id)
+            .optional(subject.requester)
+    }
+
+    fn outcome(&mut self, outcome: &Outcome<'_>) -> &mut Self {
+        match outcome {
+            Outcome::Nothing => self.number(0),
+            Outcome::Execute { args } => self.number(1).optional(args.as_deref()),
+            Outcome::Read { id, ticket } => self.number(2).key(RowKey::request(*id)).bytes(ticket),
+            Outcome::Pending(request) => self.number(3).number(request.version).request(request),
+            Outcome::Blocked { code, reason, ending } => {
+                self.number(4).text(code.as_str()).text(reason).optional(ending.map(|ending| ending.as_str()))
+            }
+            Outcome::DryRun { ruling, digest } => {
+                self.number(5).ruling(ruling).ascii(|text| digest.push_hex(text))
+            }
+            Outcome::Approved(token) => self.number(6).ascii(|text| token.push_text(text)),
+            Outcome::Viewed { request, args } => self.number(7).text(args).request(request),
+            Outcome::Refused(error) => self.number(8).error(error),
+        }
+    }
+}
