@@ -1,0 +1,83 @@
+import { examine, isFault } from "./action.js";
+import { fromStore, parseEntry, verifyAudit } from "./audit.js";
+import { Core, type Platform } from "./core/core.js";
+import { Operation } from "./core/frame.js";
+import { readRuling } from "./core/steps.js";
+import { misuse, notRun, storeFailed } from "./errors.js";
+import { gatedFetch } from "./fetch.js";
+import { Ledger } from "./ledger.js";
+import { checkCallOptions, checkGateOptions, ownCallOptions } from "./options.js";
+import { copyPolicy } from "./policy.js";
+import { Runner, type RunOptions } from "./runner.js";
+import { keyRing } from "./secrets.js";
+import type { Action, Execute, Gate, GateOptions } from "./types.js";
+
+const systemClock = () => Date.now();
+
+export async function createGateOn(platform: Platform, options: GateOptions): Promise<Gate> {
+  checkGateOptions(options);
+  const { store } = options;
+  const volatile = store.volatile === true;
+  const [policy, secrets] = [copyPolicy(options.policy), keyRing(options, volatile)];
+  const core = new Core(await platform.wasm(), platform, policy, secrets);
+  const ledger = new Ledger(core, store, options.clock ?? systemClock);
+  const runner = new Runner(ledger, options.ask);
+
+  return {
+    classify(action) {
+      try {
+        return readRuling(examine(core, Operation.Classify, action));
+      } catch (error) {
+        if (isFault(error)) return { lane: "deny", rule: error.code, reason: error.message };
+        throw error;
+      }
+    },
+
+    digest: (action) => examine(core, Operation.Digest, action).text(),
+
+    run: <Args, Value>(action: Action, execute: Execute<Args, Value>, options?: RunOptions) =>
+      runner.run(action, execute, options),
+
+    approve: (id, decision) => runner.approve(id, decision),
+
+    reject: (id, decision) => runner.reject(id, decision),
+
+    async *pending() {
+      for await (const id of fromStore(() => store.pending())) {
+        const { answer } = await ledger.transact({ operation: Operation.View, id });
+        if (answer.status === "viewed") yield answer.request;
+      }
+    },
+
+    async *audit() {
+      await runner.results.flush();
+      for await (const line of fromStore(() => store.entries())) yield parseEntry(line);
+    },
+
+    async verifyAudit(copy) {
+      await runner.results.flush();
+      return verifyAudit(ledger, copy);
+    },
+
+    wrap<Args, Value>(tool: string, fn: Execute<Args, Value>, fixed: RunOptions = {}) {
+      if (typeof fn !== "function") throw misuse("wrap needs a function");
+      checkCallOptions(fixed);
+      return async (args?: unknown, given?: unknown): Promise<Awaited<Value>> => {
+        const outcome = await runner.run({ tool, args }, fn, given ? { ...fixed, ...ownCallOptions(given) } : fixed);
+        if (outcome.status !== "done") throw notRun(outcome);
+        return outcome.value;
+      };
+    },
+
+    fetch: gatedFetch(core, (request, send, options) => runner.run({ tool: "fetch" }, send, options, request)),
+
+    async close() {
+      try {
+        await runner.close();
+        await store.close();
+      } catch (error) {
+        throw storeFailed(error);
+      }
+    },
+  };
+}

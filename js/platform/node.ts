@@ -1,0 +1,36 @@
+import type * as Crypto from "node:crypto";
+import type * as Fs from "node:fs";
+import { createRequire } from "node:module";
+import type { Platform } from "../core/core.js";
+
+// An `import` of these would load all of their lazy parts, which takes longer than the whole start-up.
+const require = createRequire(import.meta.url);
+
+let module: WebAssembly.Module | undefined;
+
+export const node: Platform = {
+  wasm() {
+    module ??= new WebAssembly.Module(
+      (require("node:fs") as typeof Fs).readFileSync(new URL("core.wasm", import.meta.url)),
+    );
+    return module;
+  },
+
+  sha256() {
+    let crypto: typeof Crypto | undefined;
+    let hash: Crypto.Hash | undefined;
+    const update = (bytes: Uint8Array) => {
+      crypto ??= require("node:crypto") as typeof Crypto;
+      hash ??= crypto.createHash("sha256");
+      return hash.update(bytes);
+    };
+    return {
+      update,
+      finish(bytes) {
+        const digest = update(bytes).digest("hex");
+        hash = undefined;
+        return digest;
+      },
+    };
+  },
+};

@@ -1,0 +1,69 @@
+export type Awaitable<T> = T | Promise<T>;
+
+export interface Row {
+  version: number;
+  value: Uint8Array;
+  /** A request's arguments. They are written once, with the row's first version, and seldom read. */
+  args: Uint8Array | undefined;
+}
+
+export interface Write extends Row {
+  key: string;
+  /** The time from which `prune` may drop the row. */
+  keepUntil: number;
+  /** Likewise for its arguments. 0: drop them with this write. */
+  argsUntil: number;
+  /** Whether `pending` lists the row. */
+  pending: boolean;
+}
+
+export interface Linked {
+  /** Audit entries as UTF-8, each ended by a line feed. */
+  lines: Uint8Array;
+  /** The sequence number of the last entry. */
+  seq: number;
+  head: Uint8Array;
+}
+
+export interface Commit {
+  /** Each is valid only if the stored version is one less; an absent row has version 0. */
+  writes: Write[];
+  at: number;
+  /**
+   * Gives the audit entries to append to a chain of the store's choice, and that chain's next head.
+   * A volatile store calls this once and copies the bytes at once, since they are only lent to it.
+   */
+  link(chain: string, head: Uint8Array | undefined): Linked;
+}
+
+export interface Chain {
+  name: string;
+  head: Uint8Array;
+  checkpoint: Uint8Array | undefined;
+}
+
+export interface AuditCut {
+  /** A chain's first entries may go if they were all committed by this time. */
+  committedBy: number;
+  /** The checkpoint to store when `entry` is the last to go. `undefined`: cut nothing. */
+  checkpoint(entry: string): Uint8Array | undefined;
+}
+
+/** Keeps rows and audit entries, and decides nothing. */
+export interface Store {
+  /** The store never leaves the process. For any other, values and arguments come encrypted. */
+  readonly volatile?: true;
+  /** A row's `args` may be left out unless `withArgs`. */
+  load(keys: string[], withArgs: boolean): Awaitable<(Row | undefined)[]>;
+  /** Stores all of it durably, or none of it. `false`: a version did not match. */
+  commit(commit: Commit): Awaitable<boolean>;
+  /** The keys of the pending rows, oldest first. */
+  pending(): Iterable<string> | AsyncIterable<string>;
+  /** The audit entries, each chain's in order. */
+  entries(): Iterable<string> | AsyncIterable<string>;
+  chains(): Awaitable<Chain[]>;
+  /** Drops what is due. `true`: it stopped early and should be called again soon. */
+  prune(now: number, cut: AuditCut | undefined): Awaitable<boolean>;
+  /** Releases what it holds open. Another gate may go on to use the store. */
+  close(): Awaitable<void>;
+}

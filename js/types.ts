@@ -1,0 +1,226 @@
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import type { Lane, Policy } from "../generated/policy.js";
+import type { ErrorCode, GateError } from "./errors.js";
+import type { Awaitable, Store } from "./stores/store.js";
+
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+
+export interface Action<Args = unknown> {
+  tool: string;
+  /** A JSON value. Default: `{}`. */
+  args?: Args;
+  /** The arguments as the JSON text that a model wrote, in place of `args`. */
+  argsJson?: string;
+}
+
+export interface Classification {
+  lane: Lane;
+  reason: string;
+  /** The place in the policy that decided, such as `tools.refund.rules[1]`. */
+  rule: string;
+}
+
+export interface ApprovalRequest {
+  id: string;
+  /** Hand this to `approve` once the request has been shown. */
+  digest: string;
+  tool: string;
+  args: Json;
+  rule: string;
+  /** Why the gate asks. */
+  reason: string;
+  createdAt: number;
+  expiresAt: number;
+  destination?: string;
+  scope?: string;
+  callId?: string;
+  requester?: string;
+}
+
+export type BlockCode =
+  | "unknown_tool"
+  | "denied"
+  | "invalid_action"
+  | "too_large"
+  | "malformed_token"
+  | "bad_signature"
+  | "unknown_token"
+  | "action_mismatch"
+  | "expired"
+  | "already_used"
+  | "rejected";
+
+/** Names the audit entry that was stored before the action started. */
+export interface Receipt {
+  chain: string;
+  seq: number;
+}
+
+export interface Done<Value = unknown, Args = unknown> {
+  status: "done";
+  value: Value;
+  args: Args;
+  receipt: Receipt;
+  /** The action ran, but its result could not be stored yet. The gate keeps trying. */
+  unrecorded?: GateError;
+}
+
+export interface Pending {
+  status: "pending";
+  request: ApprovalRequest;
+  /** A sentence for the model. */
+  reason: string;
+}
+
+export interface Blocked {
+  status: "blocked";
+  code: BlockCode;
+  /** A sentence for the model. */
+  reason: string;
+  /** With `already_used`: how the one execution ended. */
+  outcome?: "done" | "failed" | "unknown";
+}
+
+export interface DryRun<Args = unknown> extends Classification {
+  status: "dry_run";
+  digest: string;
+  args: Args;
+}
+
+export type Outcome<Value = unknown, Args = unknown> = Done<Value, Args> | Pending | Blocked | DryRun<Args>;
+
+export interface ExecutionContext {
+  /** Unique to this execution. Pass it to a service that drops duplicates. */
+  idempotencyKey: string;
+  signal: AbortSignal | undefined;
+}
+
+export type Execute<Args, Value> = (args: Args, context: ExecutionContext) => Value;
+
+export interface Decision {
+  approved: boolean;
+  by: string;
+  /** Of a rejection. The model reads it. */
+  reason?: string | undefined;
+}
+
+/**
+ * Shows a request to an approver while `run` waits. Return the decision, or return nothing and let it
+ * arrive by `approve` or `reject`, from any process. `signal` aborts when the wait is over.
+ */
+// biome-ignore lint/suspicious/noConfusingVoidType: a function that returns nothing must be accepted
+export type Ask = (request: ApprovalRequest, context: { signal: AbortSignal }) => Awaitable<Decision | void>;
+
+export interface CallOptions {
+  token?: string | undefined;
+  /** One user's conversation or job. An approval is worthless in any other. */
+  scope?: string | undefined;
+  /** Names one tool call within its scope. */
+  callId?: string | undefined;
+  /** Who is asking, for the audit. */
+  requester?: string | undefined;
+  dryRun?: boolean | undefined;
+  signal?: AbortSignal | undefined;
+  ask?: Ask | undefined;
+}
+
+export type FetchOptions = Omit<CallOptions, "signal">;
+
+export type Secret = string | Uint8Array;
+
+export interface GateOptions {
+  policy: Policy;
+  store: Store;
+  /** 32 or more random bytes, or a key ring with the newest first. Optional only with `memoryStore()`. */
+  secret?: Secret | readonly Secret[] | undefined;
+  /** Unix time in milliseconds. Default: `Date.now`. */
+  clock?: (() => number) | undefined;
+  ask?: Ask | undefined;
+}
+
+export type Approval =
+  { status: "approved"; token: string } | { status: "pending"; remaining: number; token?: undefined };
+
+export interface AuditEntry {
+  v: 1;
+  chain: string;
+  seq: number;
+  at: number;
+  event:
+    | "requested"
+    | "held"
+    | "approved"
+    | "rejected"
+    | "refused"
+    | "expired"
+    | "started"
+    | "finished"
+    | "blocked"
+    | "dry_run"
+    | "resumed";
+  tool?: string;
+  request?: string;
+  /** A keyed hash of the action: equal for equal actions, and useless for guessing one. */
+  fingerprint?: string;
+  destination?: string;
+  scope?: string;
+  callId?: string;
+  requester?: string;
+  lane?: Lane;
+  rule?: string;
+  by?: string;
+  code?: ErrorCode;
+  reason?: string;
+  outcome?: "done" | "failed";
+  /** The name and code of what the tool threw. Its message could hold a secret. */
+  error?: string;
+  head?: string;
+  key: string;
+  prev: string;
+  mac: string;
+}
+
+export type AuditReport = { ok: true; entries: number } | { ok: false; problem: string };
+
+type Input<Schema extends StandardSchemaV1> = StandardSchemaV1.InferInput<Schema>;
+type Output<Schema extends StandardSchemaV1> = StandardSchemaV1.InferOutput<Schema>;
+
+export type Wrapped<Args, Value> = (
+  ...call: undefined extends Args ? [args?: Args, options?: CallOptions] : [args: Args, options?: CallOptions]
+) => Promise<Awaited<Value>>;
+
+export interface Gate {
+  /** The policy's answer, with no side effect. An invalid action is in the `deny` lane. */
+  classify(action: Action): Classification;
+  /** Hex SHA-256 of the RFC 8785 text of `{ args, tool, v: 1 }`. */
+  digest(action: Action): string;
+  run<Schema extends StandardSchemaV1, Value>(
+    action: Action,
+    execute: Execute<Output<Schema>, Value>,
+    options: CallOptions & { schema: Schema },
+  ): Promise<Outcome<Awaited<Value>, Output<Schema>>>;
+  run<Args, Value>(
+    action: Action<Args>,
+    execute: Execute<Args, Value>,
+    options?: CallOptions,
+  ): Promise<Outcome<Awaited<Value>, Args>>;
+  /** Throws unless the request is pending and `digest` is its own. */
+  approve(id: string, decision: { by: string; digest: string }): Promise<Approval>;
+  reject(id: string, decision: { by: string; reason?: string | undefined }): Promise<void>;
+  /** Requests that wait for a decision, oldest first. */
+  pending(): AsyncIterable<ApprovalRequest>;
+  audit(): AsyncIterable<AuditEntry>;
+  /** Checks the stored audit, or a copy of it against the store's heads. */
+  verifyAudit(copy?: Iterable<AuditEntry> | AsyncIterable<AuditEntry>): Promise<AuditReport>;
+  /** `fn` behind the gate. A call that does not run throws a `GateError` with its `outcome`. */
+  wrap<Schema extends StandardSchemaV1, Value>(
+    tool: string,
+    fn: Execute<Output<Schema>, Value>,
+    options: CallOptions & { schema: Schema },
+  ): Wrapped<Input<Schema>, Value>;
+  wrap<Args, Value>(tool: string, fn: Execute<Args, Value>, options?: CallOptions): Wrapped<Args, Value>;
+  /** `fetch` behind the gate, as the tool `fetch`. */
+  fetch(input: string | URL | Request, init?: RequestInit, options?: FetchOptions): Promise<Response>;
+  /** Ends waits, lets running actions finish, writes everything, and closes the store. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,52 @@
+// Runs the Rust tests natively and as wasm, then `pkg-tests/` against the packed package.
+// With `--git`, it only checks that an install from this repository's last commit builds and runs.
+
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { root, run } from "./shell.mjs";
+import { ensureTestTools } from "./toolchain.mjs";
+
+/** What the tests use besides the package. Nothing else of this checkout is within their reach. */
+const TEST_PACKAGES = ["ajv", "canonicalize", "fast-check", "typescript", "valibot", "zod"];
+
+const project = mkdtempSync(join(tmpdir(), "confirmgate-user-"));
+process.on("exit", () => rmSync(project, { recursive: true, force: true }));
+const stdio = ["ignore", "inherit", "inherit"];
+// npm hands its own settings down to scripts, and they name this checkout.
+const userEnv = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !/^npm_(package|lifecycle|config_local_prefix)/.test(name)),
+);
+
+function install(source, env) {
+  writeFileSync(join(project, "package.json"), JSON.stringify({ name: "user", private: true, type: "module" }));
+  run("npm", ["install", source], { cwd: project, env });
+}
+
+function testPackage() {
+  run("npm", ["pack", "--silent", "--pack-destination", project]);
+  const withoutRust = process.env.PATH.split(delimiter).filter((folder) => !existsSync(join(folder, "cargo")));
+  // Where cargo shares a folder with Node, that folder has to stay.
+  const path = withoutRust.some((folder) => existsSync(join(folder, "npm")))
+    ? withoutRust.join(delimiter)
+    : process.env.PATH;
+  install(join(project, readdirSync(project)[0]), { ...userEnv, PATH: path });
+  mkdirSync(join(project, "node_modules"), { recursive: true });
+  for (const name of TEST_PACKAGES)
+    symlinkSync(join(root, "node_modules", name), join(project, "node_modules", name), "junction");
+  cpSync(join(root, "pkg-tests"), join(project, "tests"), { recursive: true });
+  const files = readdirSync(join(project, "tests")).filter((name) => name.endsWith(".test.mjs"));
+  const env = { ...userEnv, CONFIRMGATE_CORPORA: resolve(root, "../shared/corpora") };
+  run(process.execPath, ["--test", "--test-reporter=spec", ...files], { cwd: join(project, "tests"), env, stdio });
+}
+
+if (process.argv.includes("--git")) {
+  install(`git+${pathToFileURL(resolve(root))}`, userEnv);
+  run("npm", ["exec", "--", "confirmgate", "demo"], { cwd: project, env: userEnv, stdio });
+} else {
+  ensureTestTools();
+  run("cargo", ["test", "--locked"], { stdio });
+  run("wasm-pack", ["test", "--node", "--mode", "no-install", "--", "--locked"], { stdio });
+  testPackage();
+}
