@@ -13,6 +13,7 @@ export type ErrorCode =
   | "store_failed"
   | "store_corrupt"
   | "core_failed"
+  | "sandbox_unavailable"
   | "closed";
 
 /** A request of `gate.fetch` was sent, and the redirect that answered it was held or blocked. */

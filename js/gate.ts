@@ -6,7 +6,7 @@ import { readRuling } from "./core/steps.js";
 import { misuse, notRun, storeFailed } from "./errors.js";
 import { gatedFetch } from "./fetch.js";
 import { Ledger } from "./ledger.js";
-import { checkCallOptions, checkGateOptions, ownCallOptions } from "./options.js";
+import { checkCallOptions, checkGateOptions, checkText, ownCallOptions } from "./options.js";
 import { copyPolicy } from "./policy.js";
 import { Runner, type RunOptions } from "./runner.js";
 import { keyRing } from "./secrets.js";
@@ -19,7 +19,8 @@ export async function createGateOn(platform: Platform, options: GateOptions): Pr
   const { store } = options;
   const volatile = store.volatile === true;
   const [policy, secrets] = [copyPolicy(options.policy), keyRing(options, volatile)];
-  const core = new Core(await platform.wasm(), platform, policy, secrets);
+  const core = new Core(await platform.wasm("core"), platform, policy, secrets);
+  if (core.inspectsSql) core.sql.module = await platform.wasm("sql");
   const ledger = new Ledger(core, store, options.clock ?? systemClock);
   const runner = new Runner(ledger, options.ask);
 
@@ -67,6 +68,12 @@ export async function createGateOn(platform: Platform, options: GateOptions): Pr
         if (outcome.status !== "done") throw notRun(outcome);
         return outcome.value;
       };
+    },
+
+    confinement(tool) {
+      const grants = core.call(Operation.Grants, core.begin().put(checkText("tool", tool)));
+      const protects = (path: string) => core.call(Operation.Protects, core.begin().put(tool).put(path)).number() === 1;
+      return { readable: grants.texts(), writable: grants.texts(), network: grants.number() === 1, protects };
     },
 
     fetch: gatedFetch(core, (request, send, options) => runner.run({ tool: "fetch" }, send, options, request)),

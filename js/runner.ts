@@ -73,11 +73,11 @@ export class Runner {
       if (answer.status === "dry_run") return { ...answer, args: proposed as Args };
       if (answer.status !== "execute") throw new GateError("core_failed", "the core gave no decision");
 
-      const { ticket, argsJson } = answer;
+      const { ticket, lane, argsJson } = answer;
       const args: Json = argsJson === undefined ? proposed : JSON.parse(argsJson);
       let value: Awaited<Value>;
       try {
-        const executing = execute(args as Args, { idempotencyKey: ticket.key, signal });
+        const executing = execute(args as Args, { idempotencyKey: ticket.key, lane, signal });
         value = (isThenable(executing) ? await executing : executing) as Awaited<Value>;
       } catch (error) {
         await this.results.record(ticket, errorKind(error));

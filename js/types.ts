@@ -92,6 +92,8 @@ export type Outcome<Value = unknown, Args = unknown> = Done<Value, Args> | Pendi
 export interface ExecutionContext {
   /** Unique to this execution. Pass it to a service that drops duplicates. */
   idempotencyKey: string;
+  /** `confirm` if a person approved it. */
+  lane: Exclude<Lane, "deny">;
   signal: AbortSignal | undefined;
 }
 
@@ -189,6 +191,15 @@ export type Wrapped<Args, Value> = (
   ...call: undefined extends Args ? [args?: Args, options?: CallOptions] : [args: Args, options?: CallOptions]
 ) => Promise<Awaited<Value>>;
 
+/** What the policy lets a shell tool's commands reach. */
+export interface Confinement {
+  readable: string[];
+  /** Like `network`, only for a command that is not a read. */
+  writable: string[];
+  network: boolean;
+  protects(path: string): boolean;
+}
+
 export interface Gate {
   /** The policy's answer, with no side effect. An invalid action is in the `deny` lane. */
   classify(action: Action): Classification;
@@ -221,6 +232,8 @@ export interface Gate {
   wrap<Args, Value>(tool: string, fn: Execute<Args, Value>, options?: CallOptions): Wrapped<Args, Value>;
   /** `fetch` behind the gate, as the tool `fetch`. */
   fetch(input: string | URL | Request, init?: RequestInit, options?: FetchOptions): Promise<Response>;
+  /** For a sandbox around a tool with `inspect: "shell"`. */
+  confinement(tool: string): Confinement;
   /** Ends waits, lets running actions finish, writes everything, and closes the store. */
   close(): Promise<void>;
 }

@@ -3,8 +3,8 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { corpus, needsCorpora } from "./support/corpora.mjs";
 import { setUp } from "./support/gate.mjs";
+import { corpus, needsCorpora } from "./support/needs.mjs";
 
 const site = "https://example.test";
 

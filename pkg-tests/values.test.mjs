@@ -5,8 +5,8 @@ import { test } from "node:test";
 import { runInNewContext } from "node:vm";
 import canonicalize from "canonicalize";
 import fc from "fast-check";
-import { corpus, needsCorpora } from "./support/corpora.mjs";
 import { all, assertHas, mail, policy, setUp } from "./support/gate.mjs";
+import { corpus, needsCorpora } from "./support/needs.mjs";
 
 const { gate, run, request } = await setUp();
 const sha256 = (text) => createHash("sha256").update(text).digest("hex");

@@ -31,28 +31,39 @@ function installPackages() {
   run("npm", ["ci", "--include=dev"], { env: { ...process.env, CONFIRMGATE_INSTALLING: "1" } });
 }
 
-/** wasm-bindgen's glue holds one instance in its own variables. A function around it gives each gate its own. */
-function writeBindings(folder) {
-  const glue = readFileSync(join(folder, "core.js"), "utf8");
-  writeFileSync("generated/bindings.js", `export function bind() {\n${glue}\nreturn wasm_bindgen;\n}\n`);
+function buildModule(name, crate, profile) {
+  const target = JSON.parse(output("cargo", ["metadata", "--format-version=1", "--no-deps"])).target_directory;
+  const [built, bound] = [
+    join(target, WASM, profile, `${crate.replace("-", "_")}.wasm`),
+    join(target, "bindgen", name),
+  ];
+  run("cargo", [
+    "rustc",
+    "--locked",
+    "--package",
+    crate,
+    "--profile",
+    profile,
+    "--lib",
+    "--crate-type=cdylib",
+    "--target",
+    WASM,
+  ]);
+  const options = ["--target=no-modules", "--remove-name-section", "--remove-producers-section", "--out-name", name];
+  run("wasm-bindgen", [built, ...options, "--out-dir", dirname(bound)]);
+  cpSync(`${bound}_bg.wasm`, `generated/${name}.wasm`);
+  // The glue holds one instance in its own variables. A function around it gives each gate its own.
+  const [glue, types] = ["js", "d.ts"].map((ending) => readFileSync(`${bound}.${ending}`, "utf8"));
+  writeFileSync(`generated/${name}.js`, `export function bind() {\n${glue}\nreturn wasm_bindgen;\n}\n`);
   const initSync = "initSync(input: { module: WebAssembly.Module }): { memory: WebAssembly.Memory }";
-  const types = readFileSync(join(folder, "core.d.ts"), "utf8");
-  writeFileSync(
-    "generated/bindings.d.ts",
-    `${types}\nexport function bind(): typeof wasm_bindgen & { ${initSync} };\n`,
-  );
+  writeFileSync(`generated/${name}.d.ts`, `${types}\nexport function bind(): typeof wasm_bindgen & { ${initSync} };\n`);
 }
 
 async function buildCore() {
   ensureBuildTools();
-  mkdirSync("generated", { recursive: true });
-  const target = JSON.parse(output("cargo", ["metadata", "--format-version=1", "--no-deps"])).target_directory;
-  const bound = join(target, "bindgen");
-  run("cargo", ["rustc", "--locked", "--release", "--lib", "--crate-type=cdylib", "--target", WASM]);
-  const options = ["--target=no-modules", "--remove-name-section", "--remove-producers-section", "--out-name=core"];
-  run("wasm-bindgen", [join(target, WASM, "release/confirmgate.wasm"), ...options, "--out-dir", bound]);
-  cpSync(join(bound, "core_bg.wasm"), "generated/core.wasm");
-  writeBindings(bound);
+  rmSync("generated", { recursive: true, force: true });
+  buildModule("core", "confirmgate", "release");
+  buildModule("sql", "confirmgate-sql", "small");
 
   const schema = output("cargo", ["run", "--locked", "--example=policy_schema", "--features=schema"], {
     stdio: ["ignore", "pipe", 2],
@@ -69,7 +80,12 @@ async function buildCore() {
 async function buildPackage() {
   rmSync("dist", { recursive: true, force: true });
   const { build } = await import("esbuild");
-  const entries = { index: "js/index.ts", sqlite: "js/stores/sqlite.ts", cli: "js/cli/main.ts" };
+  const entries = {
+    index: "js/index.ts",
+    sqlite: "js/stores/sqlite.ts",
+    sandbox: "js/sandbox/index.ts",
+    cli: "js/cli/main.ts",
+  };
   // One file for each entry point starts fastest. They import each other, so there is one GateError.
   const siblings = {
     name: "siblings",
@@ -89,7 +105,8 @@ async function buildPackage() {
     packages: "external",
     plugins: [siblings],
   });
-  for (const file of ["core.wasm", "policy.schema.json"]) cpSync(join("generated", file), join("dist", file));
+  for (const file of ["core.wasm", "sql.wasm", "policy.schema.json"])
+    cpSync(join("generated", file), join("dist", file));
   runTool("typescript/bin/tsc", "--emitDeclarationOnly", "--outDir", "dist/types");
 }
 
@@ -98,7 +115,7 @@ if (!process.env.CONFIRMGATE_INSTALLING) {
   await stage("node_modules/.confirmgate-stamp", ["package-lock.json"], installPackages);
   await stage(
     "generated/.stamp",
-    ["src", "examples/policy_schema.rs", "Cargo.toml", "Cargo.lock", ".cargo", "scripts/build.mjs"],
+    ["src", "sql", "examples/policy_schema.rs", "Cargo.toml", "Cargo.lock", ".cargo", "scripts/build.mjs"],
     buildCore,
   );
   await stage("dist/.stamp", ["js", "generated", "package.json", "tsconfig.json"], buildPackage);

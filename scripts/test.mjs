@@ -9,7 +9,7 @@ import { root, run } from "./shell.mjs";
 import { ensureTestTools } from "./toolchain.mjs";
 
 /** What the tests use besides the package. Nothing else of this checkout is within their reach. */
-const TEST_PACKAGES = ["ajv", "canonicalize", "fast-check", "typescript", "valibot", "zod"];
+const TEST_PACKAGES = ["ajv", "canonicalize", "fast-check", "pg", "typescript", "valibot", "zod"];
 
 const project = mkdtempSync(join(tmpdir(), "confirmgate-user-"));
 process.on("exit", () => rmSync(project, { recursive: true, force: true }));
@@ -37,7 +37,11 @@ function testPackage() {
     symlinkSync(join(root, "node_modules", name), join(project, "node_modules", name), "junction");
   cpSync(join(root, "pkg-tests"), join(project, "tests"), { recursive: true });
   const files = readdirSync(join(project, "tests")).filter((name) => name.endsWith(".test.mjs"));
-  const env = { ...userEnv, CONFIRMGATE_CORPORA: resolve(root, "../shared/corpora") };
+  const env = {
+    ...userEnv,
+    CONFIRMGATE_CORPORA: resolve(root, "../shared/corpora"),
+    CONFIRMGATE_COMMANDS: join(root, "src/inspect/shell/commands"),
+  };
   run(process.execPath, ["--test", "--test-reporter=spec", ...files], { cwd: join(project, "tests"), env, stdio });
 }
 

@@ -36,6 +36,8 @@ pub use approval::{
 pub use args::{Args, Limits};
 pub use bits::Bits;
 pub use error::{Code, Error};
+pub use inspect::shell::Shell;
+pub use inspect::{SqlInspector, Surroundings};
 pub use keys::KeyRing;
 pub use policy::{Lane, Policy, PolicySource, Ruling, Verdict};
 pub use token::Token;

@@ -1,7 +1,8 @@
-import { bind } from "../../generated/bindings.js";
+import { bind } from "../../generated/core.js";
 import { describe, type ErrorCode, GateError, misuse } from "../errors.js";
 import type { Json } from "../types.js";
 import { Frame, type Operation } from "./frame.js";
+import { SqlInspector } from "./sql.js";
 import { TapeWriter } from "./tape.js";
 import type { Limits } from "./unfit.js";
 
@@ -14,8 +15,10 @@ export interface Sha256 {
 
 /** What differs from one JavaScript runtime to another. */
 export interface Platform {
-  wasm(): WebAssembly.Module | Promise<WebAssembly.Module>;
+  wasm(name: "core" | "sql"): WebAssembly.Module | Promise<WebAssembly.Module>;
   sha256?(): Sha256;
+  /** The directory that the user has chosen for the gate's own files. */
+  home?(): string | undefined;
 }
 
 /** A private copy of some arguments, which nothing outside the gate can change. */
@@ -38,6 +41,8 @@ export class Core {
   readonly rememberMs: number;
   readonly keepAuditMs: number | undefined;
   readonly pendingReason: string;
+  readonly inspectsSql: boolean;
+  readonly sql = new SqlInspector();
   /** The call whose proposal the instance holds. */
   proposer: object | undefined;
   private instance: Instance | undefined;
@@ -54,14 +59,16 @@ export class Core {
     this.rememberMs = settings.number();
     this.keepAuditMs = settings.number() || undefined;
     this.pendingReason = settings.text();
+    this.inspectsSql = settings.number() === 1;
   }
 
   private start(): Instance {
     const wasm = bind();
     const { memory } = wasm.initSync({ module: this.module });
     const frame = new Frame(memory, (capacity, written) => this.guard(() => wasm.reserve(capacity, written)));
-    if (frame.open(wasm.configure(this.policy, this.secrets, this.platform.sha256?.())).number())
-      throw readError(frame);
+    const { platform } = this;
+    const answer = wasm.configure(this.policy, this.secrets, platform.sha256?.(), this.sql, platform.home?.());
+    if (frame.open(answer).number()) throw readError(frame);
     this.instance = { call: wasm.call, frame };
     return this.instance;
   }

@@ -23,6 +23,8 @@ export enum Operation {
   ConcealHeader,
   SettleBoundary,
   BinaryBody,
+  Grants,
+  Protects,
 }
 
 const ABSENT = -1;
@@ -188,6 +190,10 @@ export class Frame {
 
   text(): string {
     return this.optional() ?? "";
+  }
+
+  texts(): string[] {
+    return Array.from({ length: this.index() }, () => this.text());
   }
 
   bytes(): Uint8Array<ArrayBuffer> {

@@ -55,7 +55,7 @@ export interface Need {
 
 export type Answer =
   | { status: "nothing" }
-  | { status: "execute"; ticket: LoadedRow; argsJson: string | undefined }
+  | { status: "execute"; ticket: LoadedRow; lane: "read" | "allow" | "confirm"; argsJson: string | undefined }
   | { status: "pending"; version: number; pending: Pending }
   | Blocked
   | (Classification & { status: "dry_run"; digest: string })
@@ -120,12 +120,13 @@ function readAnswer(core: Core, answer: Frame, known: string[], writes: Write[],
       return {
         status: "execute",
         ticket: { key, version, value, args: undefined, named: false },
+        lane: answer.index() === 1 ? "confirm" : "allow",
         argsJson: answer.optional(),
       };
     }
     case 2: {
       const ticket = { key: readKey(answer, known), version: 0, value: answer.bytes(), args: undefined, named: false };
-      return { status: "execute", ticket, argsJson: undefined };
+      return { status: "execute", ticket, lane: "read", argsJson: undefined };
     }
     case 3: {
       const version = answer.number();

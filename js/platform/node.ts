@@ -6,15 +6,16 @@ import type { Platform } from "../core/core.js";
 // An `import` of these would load all of their lazy parts, which takes longer than the whole start-up.
 const require = createRequire(import.meta.url);
 
-let module: WebAssembly.Module | undefined;
+const modules: Record<string, WebAssembly.Module | undefined> = {};
 
 export const node: Platform = {
-  wasm() {
-    module ??= new WebAssembly.Module(
-      (require("node:fs") as typeof Fs).readFileSync(new URL("core.wasm", import.meta.url)),
-    );
-    return module;
+  wasm(name) {
+    const { readFileSync } = require("node:fs") as typeof Fs;
+    modules[name] ??= new WebAssembly.Module(readFileSync(new URL(`${name}.wasm`, import.meta.url)));
+    return modules[name];
   },
+
+  home: () => process.env.CONFIRMGATE_HOME || undefined,
 
   sha256() {
     let crypto: typeof Crypto | undefined;

@@ -1,6 +1,7 @@
 // Compiled, never run.
 
 import { createGate, GateError, memoryStore, type Policy } from "confirmgate";
+import { sandboxedShell } from "confirmgate/sandbox";
 import { sqliteStore } from "confirmgate/sqlite";
 import * as v from "valibot";
 import { z } from "zod";
@@ -40,3 +41,11 @@ if (outcome.status === "pending") {
 
 gate.fetch satisfies typeof fetch;
 new GateError("closed", "").outcome?.status satisfies "pending" | "blocked" | "dry_run" | undefined;
+
+const shell = sandboxedShell(
+  await createGate({
+    policy: { tools: { run_command: { inspect: "shell", commands: { "npm test": "allow" } } } },
+    store: memoryStore(),
+  }),
+);
+(await shell({ command: ["ls"] })).stdout satisfies string;

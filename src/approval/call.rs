@@ -128,6 +128,8 @@ pub enum Step<'a> {
 pub enum Outcome<'a> {
     /// Leave to execute once. The last write is the ticket for [`Call::Finish`].
     Execute {
+        /// By a person, and not by the policy alone.
+        approved: bool,
         /// JSON text to run with, when the approver saw the keys in another order than this call has them.
         args: Option<String>,
     },

@@ -123,7 +123,7 @@ impl<'a> Turn<'_, 'a> {
                     request.rule,
                     &request.reason,
                 );
-                return Ok(Outcome::Execute { args: None });
+                return Ok(Outcome::Execute { approved: false, args: None });
             }
             Some(Err(reason)) => request.reason = reason.into(),
             None => {}

@@ -37,7 +37,7 @@ impl<'a> Turn<'_, 'a> {
         let started =
             self.entry_for("started", &run.proposal.subject(), Some(request.id), Some(request.fingerprint));
         started.text("lane", "confirm").text("by", request.votes.last().map(|vote| vote.by)).end();
-        Ok(Outcome::Execute { args })
+        Ok(Outcome::Execute { approved: true, args })
     }
 
     pub fn finish(&mut self, ticket: &Row<'_>, error: Option<&str>) -> Answer<'a> {

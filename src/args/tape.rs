@@ -72,7 +72,7 @@ impl<'a> Iterator for List<'a> {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Object<'a>(&'a [u8]);
 
 impl<'a> Object<'a> {

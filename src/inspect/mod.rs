@@ -1,52 +1,134 @@
 //! Inspectors look inside the call of a generic tool. A call is a read only when shown to be one.
 
+mod graphql;
 pub mod http;
+pub mod shell;
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use crate::Error;
 use crate::args::{Object, Value};
 use crate::escape::excerpt;
-use crate::policy::source::{Inspect, Tool};
+use crate::policy::source::{Dialect, Inspect, Tool};
 use crate::policy::{Lane, Ruling, invalid};
+
+/// Given a dialect and a text, gives why it is not a read. It is `confirmgate_sql::inspect`, which a host loads only when a
+/// policy needs it because it is larger than the rest of the core.
+pub type SqlInspector = Rc<dyn Fn(&str, &str) -> Option<String>>;
+
+/// What a host tells the inspectors.
+#[derive(Default)]
+pub struct Surroundings {
+    /// The gate's own directory, which is a protected path.
+    pub home: Option<String>,
+    pub sql: Option<SqlInspector>,
+}
+
+/// Values for a statement's placeholders.
+const SQL_DATA_ARGS: [&str; 3] = ["params", "parameters", "values"];
 
 pub enum Inspector {
     Http(http::Http),
+    Shell(Box<shell::Shell>),
+    Sql(Common, Dialect, SqlInspector),
+    GraphQl(Common),
+}
+
+fn check_options(path: &str, source: &Tool) -> Result<(), Error> {
+    use Inspect::{GraphQl, Http, Shell, Sql};
+    let options: [(_, _, &[Inspect]); _] = [
+        ("ignoreArgs", source.ignore_args.is_some(), &[Http, Shell, Sql, GraphQl]),
+        ("arg", source.arg.is_some(), &[Shell, Sql, GraphQl]),
+        ("hosts", source.hosts.is_some(), &[Http]),
+        ("privateHosts", source.private_hosts.is_some(), &[Http]),
+        ("endpoints", source.endpoints.is_some(), &[Http]),
+        ("graphql", source.graphql.is_some(), &[Http]),
+        ("commands", source.commands.is_some(), &[Shell]),
+        ("trustedDirectories", source.trusted_directories.is_some(), &[Shell]),
+        ("protectedPaths", source.protected_paths.is_some(), &[Shell]),
+        ("sandbox", source.sandbox.is_some(), &[Shell]),
+        ("dialect", source.dialect.is_some(), &[Sql]),
+    ];
+    match options
+        .iter()
+        .find(|(_, given, kinds)| *given && !source.inspect.is_some_and(|kind| kinds.contains(&kind)))
+    {
+        Some((key, _, kinds)) => {
+            let kinds: Vec<_> =
+                kinds.iter().map(|kind| format!("\"{kind:?}\"").to_ascii_lowercase()).collect();
+            Err(invalid(&format!("{path}.{key}"), format!("needs inspect: {}", kinds.join(" or "))))
+        }
+        None => Ok(()),
+    }
 }
 
 impl Inspector {
-    pub fn compile(path: &str, source: &Tool) -> Result<Option<Self>, Error> {
-        let http = source.inspect == Some(Inspect::Http);
-        let options = [
-            ("ignoreArgs", source.ignore_args.is_some(), source.inspect.is_some(), "an inspector"),
-            ("hosts", source.hosts.is_some(), http, "inspect: \"http\""),
-            ("privateHosts", source.private_hosts.is_some(), http, "inspect: \"http\""),
-            ("endpoints", source.endpoints.is_some(), http, "inspect: \"http\""),
-        ];
-        if let Some((key, .., needs)) = options.iter().find(|(_, given, applies, _)| *given && !applies) {
-            return Err(invalid(&format!("{path}.{key}"), format!("needs {needs}")));
-        }
+    pub fn compile(path: &str, source: &Tool, surroundings: &Surroundings) -> Result<Option<Self>, Error> {
+        check_options(path, source)?;
         let Some(kind) = source.inspect else { return Ok(None) };
-        let common = Common {
+        let common = |usual_arg: &str| Common {
             rule: format!("{path}.inspect").into(),
+            arg: source.arg.clone().unwrap_or_else(|| usual_arg.into()),
             ignored_args: source.ignore_args.clone().unwrap_or_default(),
         };
         Ok(Some(match kind {
-            Inspect::Http => Self::Http(http::Http::compile(path, source, common)?),
+            Inspect::Http => Self::Http(http::Http::compile(path, source, common("url"))?),
+            Inspect::Shell => Self::Shell(
+                shell::Shell::compile(path, source, common("command"), surroundings.home.as_deref())?.into(),
+            ),
+            Inspect::GraphQl => Self::GraphQl(common("query")),
+            Inspect::Sql => Self::Sql(
+                common("sql"),
+                source.dialect.ok_or_else(|| {
+                    invalid(path, "the sql inspector needs a dialect: postgres, mysql or sqlite")
+                })?,
+                surroundings.sql.clone().ok_or_else(|| invalid(path, "this host has no sql inspector"))?,
+            ),
         }))
     }
 
     /// The loosest lane that the call may take, and where it goes.
     pub fn inspect(&self, args: Value<'_>) -> (Ruling, Option<String>) {
-        match self {
-            Self::Http(http) => http.inspect(args),
-        }
+        let object = args.as_object().unwrap_or_default();
+        let ruling = match self {
+            Self::Http(http) => return http.inspect(args),
+            Self::Shell(shell) => shell.inspect(object),
+            Self::GraphQl(common) => {
+                let checked = graphql::check_field(object, &common.arg).map_err(String::from);
+                common.settle(
+                    checked.and_then(|()| common.check_args(object, &[&graphql::REQUEST_FIELDS])),
+                    graphql::ONLY_QUERIES,
+                )
+            }
+            Self::Sql(common, dialect, inspect) => {
+                let text = object
+                    .get(&common.arg)
+                    .and_then(Value::as_str)
+                    .ok_or_else(|| format!("`{}` is not a string", common.arg));
+                let checked = text.and_then(|text| inspect(dialect.as_str(), text).map_or(Ok(()), Err));
+                common.settle(
+                    checked.and_then(|()| common.check_args(object, &[&SQL_DATA_ARGS])),
+                    "every statement only reads",
+                )
+            }
+        };
+        (ruling, None)
     }
+}
+
+/// A name from a call, for a reason. The audit keeps reasons, so only what looks like a name is repeated.
+pub fn code(name: &str) -> String {
+    let is_name = (1..=40).contains(&name.len())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" _-./+[".contains(&byte));
+    if is_name { ["`", name, "`"].concat() } else { "something in the command".into() }
 }
 
 /// What every inspector has.
 pub struct Common {
     rule: Arc<str>,
+    /// The argument that holds the text to inspect.
+    arg: String,
     ignored_args: Vec<String>,
 }
 
@@ -59,16 +141,17 @@ impl Common {
         self.rule(Lane::Confirm, reason)
     }
 
+    fn settle(&self, checked: Result<(), String>, why_read: &str) -> Ruling {
+        checked.map_or_else(|why| self.ask(&why), |()| self.rule(Lane::Read, why_read))
+    }
+
     /// An argument that the inspector does not read could change what the call does.
-    fn check_args(&self, mut args: Object<'_>, known: &[&str]) -> Result<(), String> {
-        let expected = |key: &[u8]| {
-            known
-                .iter()
-                .copied()
-                .chain(self.ignored_args.iter().map(String::as_str))
-                .any(|name| name.as_bytes() == key)
-        };
-        match args.find(|(key, value)| !expected(key) && !matches!(value, Value::Null)) {
+    fn check_args(&self, mut args: Object<'_>, known: &[&[&str]]) -> Result<(), String> {
+        let given = self.ignored_args.iter().chain([&self.arg]).map(String::as_str);
+        let expected = given.chain(known.iter().copied().flatten().copied());
+        match args.find(|(key, value)| {
+            !expected.clone().any(|name| name.as_bytes() == *key) && !matches!(value, Value::Null)
+        }) {
             Some((key, _)) => {
                 Err(format!("the argument {} is not inspected", excerpt(&String::from_utf8_lossy(key))))
             }

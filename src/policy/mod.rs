@@ -19,7 +19,7 @@ use self::source::{Seconds, Unknown};
 use self::tool::Tool;
 use crate::action::check_tool_name;
 use crate::escape::member_path;
-use crate::inspect::{Inspector, http::Http};
+use crate::inspect::{Inspector, Surroundings, shell::Shell};
 use crate::{Action, Code, Error, Limits};
 
 const SECOND: u64 = 1000;
@@ -119,16 +119,16 @@ pub(crate) fn parse_each<T>(
 
 impl Policy {
     /// Compiles a policy from JSON, or from anything else that serde can read.
-    pub fn read<'de>(source: impl Deserializer<'de>) -> Result<Self, Error> {
+    pub fn read<'de>(source: impl Deserializer<'de>, surroundings: &Surroundings) -> Result<Self, Error> {
         let source =
             serde_path_to_error::deserialize(source).map_err(|error| match error.path().iter().len() {
                 0 => Error::new(Code::InvalidPolicy, format!("policy: {}", error.inner())),
                 _ => invalid(&error.path().to_string(), error.inner()),
             })?;
-        Self::compile(source)
+        Self::compile(source, surroundings)
     }
 
-    fn compile(source: PolicySource) -> Result<Self, Error> {
+    fn compile(source: PolicySource, surroundings: &Surroundings) -> Result<Self, Error> {
         let limits = source.limits.unwrap_or_default();
         let Limits { bytes, depth } = Limits::HIGHEST;
         if !(2..=bytes).contains(&limits.bytes) || !(1..=depth).contains(&limits.depth) {
@@ -149,7 +149,7 @@ impl Policy {
                 WordOr::Word(lane) => source::Tool { lane: Some(lane), ..Default::default() },
                 WordOr::Full(entry) => entry,
             };
-            let tool = Tool::compile(&member_path("tools", &name), &entry, terms)?;
+            let tool = Tool::compile(&member_path("tools", &name), &entry, terms, surroundings)?;
             if name.contains(['*', '?']) {
                 globs.push((WildMatch::new(&name), tool));
             } else {
@@ -163,7 +163,7 @@ impl Policy {
             named,
             globs,
             unlisted: Verdict { unlisted: true, ..Verdict::new(unlisted, terms) },
-            fetch: Tool::compile("fetch", &inspected, terms)?,
+            fetch: Tool::compile("fetch", &inspected, terms, surroundings)?,
             limits,
             remember: Seconds::millis(source.remember_seconds).unwrap_or(24 * HOUR),
             keep_audit: Seconds::millis(source.audit_seconds),
@@ -174,6 +174,20 @@ impl Policy {
         let exact = self.named.get(name);
         let globs = self.globs.iter().take_while(move |_| exact.is_none());
         exact.into_iter().chain(globs.filter(move |(glob, _)| glob.matches(name)).map(|(_, tool)| tool))
+    }
+
+    /// Whether any tool has the SQL inspector.
+    pub fn inspects_sql(&self) -> bool {
+        let mut tools = self.named.values().chain(self.globs.iter().map(|(_, tool)| tool));
+        tools.any(|tool| matches!(tool.inspector, Some(Inspector::Sql(..))))
+    }
+
+    /// The shell inspector of `tool`, which also says how to confine its commands.
+    pub fn shell(&self, tool: &str) -> Result<&Shell, Error> {
+        match self.named.get(tool).and_then(|tool| tool.inspector.as_ref()) {
+            Some(Inspector::Shell(shell)) => Ok(shell),
+            _ => Err(invalid(&member_path("tools", tool), "expected an entry with inspect: \"shell\"")),
+        }
     }
 
     pub fn classify(&self, action: &Action<'_>) -> Result<Verdict, Error> {
@@ -187,7 +201,7 @@ impl Policy {
     pub(crate) fn classify_checked(&self, action: &Action<'_>, is_fetch: bool) -> Result<Verdict, Error> {
         let args = action.args.value()?;
         let listed = self.entries(action.tool).map(|tool| tool.classify(args)).reduce(Verdict::strictest);
-        let inspects_http = |tool: &Tool| matches!(tool.inspector, Some(Inspector::Http(Http { .. })));
+        let inspects_http = |tool: &Tool| matches!(tool.inspector, Some(Inspector::Http(_)));
         let floor =
             (is_fetch && !self.entries(action.tool).any(inspects_http)).then(|| self.fetch.classify(args));
         Ok(match (listed, floor) {

@@ -82,11 +82,54 @@ pub enum Unknown {
     Deny,
 }
 
-#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
 #[serde(rename_all = "lowercase")]
 pub enum Inspect {
     Http,
+    Shell,
+    Sql,
+    GraphQl,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
+#[serde(rename_all = "lowercase")]
+pub enum Dialect {
+    Postgres,
+    MySql,
+    Sqlite,
+}
+
+impl Dialect {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Postgres => "postgres",
+            Self::MySql => "mysql",
+            Self::Sqlite => "sqlite",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
+#[serde(rename_all = "lowercase")]
+pub enum Loosened {
+    Read,
+    Allow,
+}
+
+/// What `confirmgate/sandbox` lets a command reach. Relative paths start at its directory.
+#[derive(Clone, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct Sandbox {
+    /// Paths that every command may read, besides its directory and the system's programs.
+    pub readable: Vec<String>,
+    /// Paths that an approved or allowed command may write.
+    pub writable: Vec<String>,
+    /// Whether an approved or allowed command may use the network.
+    pub network: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -118,6 +161,20 @@ pub struct Tool {
     pub private_hosts: Option<Vec<String>>,
     /// HTTP: endpoints whose lane differs from what their method suggests.
     pub endpoints: Option<Vec<Endpoint>>,
+    /// HTTP: URLs of GraphQL endpoints, whose queries are reads.
+    pub graphql: Option<Vec<String>>,
+    /// The argument to inspect. Default: `command` for shell, `sql` for sql, `query` for graphql.
+    pub arg: Option<String>,
+    /// SQL: whose syntax and functions apply.
+    pub dialect: Option<Dialect>,
+    /// Shell: more commands, word by word. A last `*` stands for any arguments.
+    pub commands: Option<BTreeMap<String, Loosened>>,
+    /// Shell: globs of directories whose configuration may be used, besides the one that the tool starts in.
+    pub trusted_directories: Option<Vec<String>>,
+    /// Shell: more paths that need confirmation to name, and that the sandbox hides.
+    #[serde(default, deserialize_with = "present")]
+    pub protected_paths: Option<Vec<String>>,
+    pub sandbox: Option<Sandbox>,
 }
 
 #[derive(Deserialize)]

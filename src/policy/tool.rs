@@ -5,7 +5,7 @@ use super::source::{self, Seconds};
 use super::{Lane, Ruling, Terms, Verdict};
 use crate::Error;
 use crate::args::Value;
-use crate::inspect::Inspector;
+use crate::inspect::{Inspector, Surroundings};
 
 pub struct Tool {
     own: Ruling,
@@ -16,8 +16,13 @@ pub struct Tool {
 }
 
 impl Tool {
-    pub fn compile(path: &str, source: &source::Tool, defaults: Terms) -> Result<Self, Error> {
-        let inspector = Inspector::compile(path, source)?;
+    pub fn compile(
+        path: &str,
+        source: &source::Tool,
+        defaults: Terms,
+        surroundings: &Surroundings,
+    ) -> Result<Self, Error> {
+        let inspector = Inspector::compile(path, source, surroundings)?;
         let lane = source.lane.unwrap_or(if inspector.is_some() { Lane::Read } else { Lane::Confirm });
         let terms = Terms {
             request: Seconds::millis(source.request_seconds).unwrap_or(defaults.request),

@@ -8,13 +8,14 @@ mod operations;
 mod steps;
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 
 use self::frame::{Input, Output};
 use self::operations::Session;
-use crate::{Code, Core, Digest, Error, HostSha256, KeyRing, Policy};
+use crate::{Code, Core, Digest, Error, HostSha256, KeyRing, Policy, Surroundings};
 
 /// Smaller and faster than the standard allocator.
 #[global_allocator]
@@ -28,6 +29,11 @@ extern "C" {
     fn update_js(this: &Sha256, bytes: &[u8]);
     #[wasm_bindgen(method, js_name = finish)]
     fn finish_js(this: &Sha256, bytes: &[u8]) -> String;
+
+    /// The SQL inspector's own module.
+    pub type Sql;
+    #[wasm_bindgen(method)]
+    fn inspect(this: &Sql, dialect: &str, text: &str) -> Option<String>;
 }
 
 impl HostSha256 for Sha256 {
@@ -68,20 +74,33 @@ fn batched_random() -> impl FnMut(&mut [u8]) -> Result<(), Error> {
     }
 }
 
-fn start(policy: JsValue, secrets: &[Uint8Array], sha256: Option<Sha256>) -> Result<Session, Error> {
+fn start(
+    policy: JsValue,
+    secrets: &[Uint8Array],
+    sha256: Option<Sha256>,
+    surroundings: &Surroundings,
+) -> Result<Session, Error> {
     // By way of a JSON value, since serde-wasm-bindgen does not show a struct the keys that it lacks.
     let policy: serde_json::Value = serde_wasm_bindgen::from_value(policy)
         .map_err(|cause| Error::new(Code::InvalidPolicy, format!("policy is not JSON data: {cause}")))?;
     let keys = KeyRing::new(secrets.iter().map(Uint8Array::to_vec))?;
-    Ok(Session::new(Core::new(Policy::read(policy)?, keys, Box::new(batched_random())), sha256))
+    Ok(Session::new(Core::new(Policy::read(policy, surroundings)?, keys, Box::new(batched_random())), sha256))
 }
 
 /// Compiles the policy and derives the keys. Gives the address of the answer.
 #[wasm_bindgen]
-pub fn configure(policy: JsValue, secrets: Vec<Uint8Array>, sha256: Option<Sha256>) -> usize {
+pub fn configure(
+    policy: JsValue,
+    secrets: Vec<Uint8Array>,
+    sha256: Option<Sha256>,
+    sql: Sql,
+    home: Option<String>,
+) -> usize {
+    let surroundings =
+        Surroundings { home, sql: Some(Rc::new(move |dialect, text| sql.inspect(dialect, text))) };
     STATE.with_borrow_mut(|state| {
         state.output.answer(|out| {
-            state.session.insert(start(policy, &secrets, sha256)?).describe(out);
+            state.session.insert(start(policy, &secrets, sha256, &surroundings)?).describe(out);
             Ok(())
         })
     })

@@ -36,6 +36,8 @@ const OPERATIONS: &[Operation] = &[
     Session::conceal_header,
     Session::settle_boundary,
     Session::binary_body,
+    Session::grants,
+    Session::protects,
 ];
 
 fn action<'a>(input: &mut Input<'a>) -> Result<Action<'a>, Error> {
@@ -59,7 +61,10 @@ impl Session {
     pub fn describe(&self, out: &mut Output) {
         let policy = &self.core.policy;
         out.number(policy.limits.bytes as u64).number(policy.limits.depth as u64);
-        out.number(policy.remember).number(policy.keep_audit.unwrap_or(0)).text(Outcome::PENDING);
+        out.number(policy.remember)
+            .number(policy.keep_audit.unwrap_or(0))
+            .text(Outcome::PENDING)
+            .number(policy.inspects_sql().into());
     }
 
     pub fn call(&mut self, operation: u8, input: Input<'_>, out: &mut Output) -> Result<(), Error> {
@@ -154,6 +159,20 @@ impl Session {
     fn settle_boundary(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
         let (body, boundary) = http_message::settle_boundary(input.bytes()?, input.text()?);
         out.bytes(&body).text(&boundary);
+        Ok(())
+    }
+
+    fn grants(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
+        let sandbox = &self.core.policy.shell(input.text()?)?.sandbox;
+        for paths in [&sandbox.readable, &sandbox.writable] {
+            paths.iter().fold(out.number(paths.len() as u64), |out, path| out.text(path));
+        }
+        out.number(sandbox.network.into());
+        Ok(())
+    }
+
+    fn protects(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
+        out.number(self.core.policy.shell(input.text()?)?.protected.covers(input.text()?).into());
         Ok(())
     }
 

@@ -149,7 +149,9 @@ impl Output {
     fn outcome(&mut self, outcome: &Outcome<'_>) -> &mut Self {
         match outcome {
             Outcome::Nothing => self.number(0),
-            Outcome::Execute { args } => self.number(1).optional(args.as_deref()),
+            Outcome::Execute { approved, args } => {
+                self.number(1).number((*approved).into()).optional(args.as_deref())
+            }
             Outcome::Read { id, ticket } => self.number(2).key(RowKey::request(*id)).bytes(ticket),
             Outcome::Pending(request) => self.number(3).number(request.version).request(request),
             Outcome::Blocked { code, reason, ending } => {

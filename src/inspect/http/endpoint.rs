@@ -32,13 +32,23 @@ fn fold(decoded_path: &str) -> String {
 
 impl Endpoint {
     pub fn compile(path: &str, source: &source::Endpoint) -> Result<Self, Error> {
-        let bad_url = |problem: String| invalid(&format!("{path}.url"), problem);
-        let loosens = source.lane < Lane::Confirm;
-        if loosens && source.method.is_none() {
+        if source.lane < Lane::Confirm && source.method.is_none() {
             return Err(invalid(path, "an endpoint in the read or allow lane must name its method"));
         }
+        let ruling = Ruling::new(source.lane, path, source.reason.as_deref());
+        let methods = source.method.as_ref().map(|methods| methods.as_slice().to_vec());
+        Ok(Self { methods, ..Self::at(&format!("{path}.url"), &source.url, ruling)? })
+    }
+
+    pub fn graphql(path: &str, url: &str) -> Result<Self, Error> {
+        Self::at(path, url, Ruling::new(Lane::Read, path, Some(crate::inspect::graphql::ONLY_QUERIES)))
+    }
+
+    fn at(path: &str, url: &str, ruling: Ruling) -> Result<Self, Error> {
+        let bad_url = |problem: String| invalid(path, problem);
+        let loosens = ruling.lane < Lane::Confirm;
         let (scheme, rest) =
-            (source.url.split_once("://").filter(|(scheme, _)| matches!(*scheme, "http" | "https")))
+            (url.split_once("://").filter(|(scheme, _)| matches!(*scheme, "http" | "https")))
                 .ok_or_else(|| bad_url("expected a URL that starts with http:// or https://".into()))?;
         let (host, target) =
             rest.split_at_checked(rest.find(['/', '?']).unwrap_or(rest.len())).unwrap_or_default();
@@ -46,8 +56,8 @@ impl Endpoint {
             .ok_or_else(|| bad_url("the path cannot be parsed".into()))?;
         let glob = if loosens { target.url.path().into() } else { fold(&target.decoded_path()) };
         Ok(Self {
-            ruling: Ruling::new(source.lane, path, source.reason.as_deref()),
-            methods: source.method.as_ref().map(|methods| methods.as_slice().to_vec()),
+            ruling,
+            methods: None,
             scheme: scheme.into(),
             host: HostPattern::parse(host).map_err(bad_url)?,
             path: WildMatch::new(&glob),

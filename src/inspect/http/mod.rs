@@ -1,6 +1,7 @@
 //! The HTTP inspector, for arguments `{ method, url, headers?, body? }`.
 
 mod endpoint;
+mod graphql;
 mod intent;
 mod overrides;
 
@@ -23,13 +24,14 @@ pub struct Http {
     hosts: Option<(Vec<HostPattern>, Ruling)>,
     private_hosts: Vec<HostPattern>,
     endpoints: Vec<Endpoint>,
+    graphql: Vec<Endpoint>,
 }
 
 struct Request<'a> {
     url: &'a WebUrl,
     /// `None` when the server might act on another method or path than the one given.
     method: Option<&'a str>,
-    /// Split at `;` as well as `&`, as some servers do.
+    /// Split at `&`, and again at `;` too, as some servers do.
     query: Vec<(String, String)>,
 }
 
@@ -42,6 +44,9 @@ impl Http {
         let endpoints = source.endpoints.iter().flatten().enumerate();
         Ok(Self {
             common,
+            graphql: (source.graphql.iter().flatten().enumerate())
+                .map(|(index, url)| Endpoint::graphql(&format!("{path}.graphql[{index}]"), url))
+                .collect::<Result<_, _>>()?,
             hosts: source
                 .hosts
                 .as_deref()
@@ -72,12 +77,9 @@ impl Http {
     }
 
     fn inspect_request(&self, args: Object<'_>, url: &WebUrl) -> Ruling {
-        let pairs = url
-            .url
-            .query()
-            .unwrap_or_default()
-            .split(';')
-            .flat_map(|part| url::form_urlencoded::parse(part.as_bytes()));
+        let whole = url.url.query().unwrap_or_default();
+        let parts = [whole].into_iter().chain(whole.split(';').filter(|part| part.len() < whole.len()));
+        let pairs = parts.flat_map(|part| url::form_urlencoded::parse(part.as_bytes()));
         let query: Vec<_> = pairs.map(|(key, value)| (key.into_owned(), value.into_owned())).collect();
         let method = self.plain_method(args, url, &query);
         let request = Request { url, method: method.as_ref().ok().copied(), query };
@@ -91,6 +93,18 @@ impl Http {
             Ok(method) => method,
             Err(doubt) => return self.common.ask(&doubt),
         };
+        if let Some(endpoint) =
+            self.graphql.iter().find(|endpoint| marked.is_none() && endpoint.matches(&request))
+        {
+            let checked = graphql::check(method, args, &request.query);
+            return checked.map_or_else(
+                |why| Ruling::new(Lane::Confirm, &endpoint.ruling.rule, Some(why)),
+                |()| endpoint.ruling.clone(),
+            );
+        }
+        if let Err(why) = graphql::check_unmarked(&request.query) {
+            return self.common.ask(why);
+        }
         let unmarked_query =
             request.query.iter().filter(|(key, _)| marked.is_none_or(|endpoint| !endpoint.names(key)));
         if let Some(verb) = intent::in_query(unmarked_query) {
@@ -114,7 +128,7 @@ impl Http {
         if url.ambiguous {
             return Err("parsers may disagree about where this URL leads".into());
         }
-        self.common.check_args(args, &["method", "url", "headers", "body"])?;
+        self.common.check_args(args, &[&["method", "headers", "body"]])?;
         overrides::check(query, args.get("headers"), args.get("body"))?;
         Ok(method)
     }

@@ -1,0 +1,29 @@
+// What some tests need from outside the package. They are skipped without it, except in CI.
+
+import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const unless = (present, what) => ({ skip: !present && !process.env.CONFIRMGATE_NO_SKIPS && `needs ${what}` });
+
+const corpora = process.env.CONFIRMGATE_CORPORA ?? fileURLToPath(new URL("../../../shared/corpora", import.meta.url));
+export const corpus = (...path) => join(corpora, ...path);
+export const needsCorpora = unless(existsSync(corpora), corpora);
+
+export const needsSandbox = unless(
+  spawnSync("bwrap", ["--unshare-user", "--disable-userns", "--ro-bind", "/", "/", "true"]).status === 0,
+  "bubblewrap",
+);
+
+const debian = "/usr/lib/postgresql";
+const folders = [
+  ...process.env.PATH.split(delimiter),
+  ...(existsSync(debian) ? readdirSync(debian) : []).map((version) => join(debian, version, "bin")),
+];
+export const postgresFolder = folders.find((folder) => existsSync(join(folder, "initdb")));
+export const needsPostgres = unless(postgresFolder, "a PostgreSQL server");
+
+/** For a longer or a different run of the tests that generate their input. */
+export const SCALE = Number(process.env.CONFIRMGATE_SCALE ?? 1);
+export const SEED = Number(process.env.CONFIRMGATE_SEED ?? 1);

@@ -1,0 +1,68 @@
+//! The SQL inspector of confirmgate. It is a crate and a wasm module of its own, since it is large.
+//!
+//! It works on each dialect's tokens and not on a syntax tree. A query can have an effect in only a few
+//! ways, all of which show in its tokens; so no valid query is refused for its syntax, and time is linear.
+#![cfg_attr(
+    not(test),
+    deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)
+)]
+
+mod lexer;
+mod query;
+mod statement;
+mod vocabulary;
+
+const LONGEST_TEXT: usize = 1 << 20;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Dialect {
+    Postgres,
+    MySql,
+    Sqlite,
+}
+
+/// Why a text is not shown to be a read.
+type Checked<T = ()> = Result<T, String>;
+
+/// Gives why `text` needs confirmation, or `None` if it only reads. `dialect` is `postgres`, `mysql` or `sqlite`.
+#[cfg_attr(target_arch = "wasm32", wasm_bindgen::prelude::wasm_bindgen)]
+pub fn inspect(dialect: &str, text: &str) -> Option<String> {
+    let dialect = match dialect {
+        "postgres" => Dialect::Postgres,
+        "mysql" => Dialect::MySql,
+        "sqlite" => Dialect::Sqlite,
+        _ => return Some("the SQL dialect is not known".into()),
+    };
+    check(dialect, text).err()
+}
+
+fn check(dialect: Dialect, text: &str) -> Checked {
+    if text.len() > LONGEST_TEXT {
+        return Err("the SQL is too long to inspect".into());
+    }
+    let (tokens, complete) = lexer::tokens(dialect, text)?;
+    statement::check_all(dialect, &tokens)?;
+    if !complete {
+        return Err("the SQL has an unclosed string or comment".into());
+    }
+    // With NO_BACKSLASH_ESCAPES or ANSI_QUOTES, the server ends strings elsewhere. It would run the
+    // statements before one that it cannot read.
+    if dialect == Dialect::MySql && (text.contains("\\'") || text.contains("\\\"")) {
+        for text in [text.replace('\\', " "), text.replace("\\\"", " \"")] {
+            let (tokens, complete) = lexer::tokens(dialect, &text)?;
+            let last_end = tokens.iter().rposition(|token| *token == lexer::Token::End).unwrap_or(0);
+            let whole = if complete { &tokens } else { tokens.get(..last_end).unwrap_or_default() };
+            if !whole.is_empty() {
+                statement::check_all(dialect, whole)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// A name for a reason. The audit keeps reasons, so only what looks like a name is repeated.
+fn code(name: &str) -> String {
+    let is_name =
+        name.len() <= 40 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_ .".contains(&byte));
+    if is_name { ["`", name, "`"].concat() } else { "a name".into() }
+}

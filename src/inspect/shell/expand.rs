@@ -1,0 +1,273 @@
+//! Expanding a word as far as its value is known, and checking every command inside it.
+
+use brush_parser::word::{TildeExpr, WordPiece, WordPieceWithSource};
+
+use super::arg::{ANY, Arg, Count, ONE, RELATIVE};
+use super::parse::{self, UNPARSED};
+use super::script::Walk;
+use super::variables::is_name;
+use super::{Checked, doubt};
+
+/// Values can double with each assignment. A longer one is taken as unknown.
+const LONGEST_VALUE: usize = 256;
+
+/// Text outside quotes that is a pattern for the shell, marked until the word is whole.
+const BRACE: char = '\u{2}';
+const BRACKET: char = '\u{3}';
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    /// A word of a command, which the shell splits and globs.
+    Word,
+    /// An assignment, a here-string or an operand of `[[`, where it does neither.
+    Value,
+    Heredoc,
+}
+
+fn is_plain(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"-_./=:,+%@^".contains(&byte)
+}
+
+/// Decodes the common escapes of `$'…'`.
+fn ansi_c(text: &str, out: &mut String) -> Checked {
+    // A NUL ends the string.
+    let mut chars = if text == "\\0" { "" } else { text }.chars();
+    while let Some(c) = chars.next() {
+        out.push(match (c == '\\').then(|| chars.next()) {
+            None => c,
+            Some(Some('t')) => '\t',
+            Some(Some('n')) => '\n',
+            Some(Some('r')) => '\r',
+            Some(Some(same @ ('\\' | '"'))) => same,
+            Some(_) => return doubt("an escape in `$'…'` is not understood"),
+        });
+    }
+    Ok(())
+}
+
+impl Walk<'_> {
+    pub(super) fn expand(&mut self, raw: &str, place: Place) -> Checked<Arg> {
+        if raw.bytes().all(is_plain) {
+            return Ok(Arg::known(raw));
+        }
+        if let Some(quoted) = raw
+            .strip_prefix('\'')
+            .and_then(|rest| rest.strip_suffix('\''))
+            .filter(|text| place != Place::Heredoc && !text.contains('\''))
+        {
+            return Ok(Arg::known(quoted));
+        }
+        let mut arg = Arg::default();
+        self.pieces(
+            raw,
+            &parse::word(raw, place == Place::Heredoc)?,
+            place == Place::Heredoc,
+            place == Place::Word,
+            &mut arg,
+        )?;
+        if arg.text.contains([BRACE, BRACKET]) {
+            self.settle_patterns(&mut arg)?;
+        }
+        Ok(arg)
+    }
+
+    fn settle_patterns(&self, arg: &mut Arg) -> Checked {
+        let as_text = |text: &str| text.replace(BRACE, "{").replace(BRACKET, "[");
+        if let Some((before, rest)) = arg.text.split_once(BRACE)
+            && let Some((inside, after)) =
+                rest.rsplit_once('}').filter(|(inside, _)| inside.contains(',') || inside.contains(".."))
+        {
+            // Braces are expanded first, so they could put together the name of a variable.
+            if arg.text.contains('$')
+                || inside.contains(BRACE)
+                || (inside.contains("..") && inside.contains(char::is_alphabetic))
+            {
+                return doubt("these braces are not understood");
+            }
+            for choice in inside.split(',') {
+                self.check_path(&Arg::known(&[before, choice, after].concat().replace(BRACKET, "\0")))?;
+            }
+            let numbers = inside.split([',', '.']).all(|part| part.bytes().all(|byte| byte.is_ascii_digit()));
+            let middle = if numbers && !inside.split(',').any(str::is_empty) { "0" } else { "\0" };
+            *arg = Arg { text: [before, middle, after].concat(), count: arg.count.max(Count::Alike) };
+        }
+        if let Some((before, (_, after))) =
+            arg.text.split_once(BRACKET).and_then(|(before, rest)| Some((before, rest.rsplit_once(']')?)))
+        {
+            *arg = Arg { text: [before, "\0", after].concat(), count: arg.count.max(Count::Alike) };
+        }
+        arg.text = as_text(&arg.text);
+        Ok(())
+    }
+
+    /// `splits`: the shell splits and globs what these pieces give.
+    fn pieces(
+        &mut self,
+        raw: &str,
+        pieces: &[WordPieceWithSource],
+        quoted: bool,
+        splits: bool,
+        arg: &mut Arg,
+    ) -> Checked {
+        for WordPieceWithSource { piece, start_index, end_index } in pieces {
+            let source = raw.get(*start_index..*end_index).ok_or(UNPARSED)?;
+            let value = match piece {
+                WordPiece::Text(text) => {
+                    push_text(text, raw.get(*end_index..).unwrap_or_default(), quoted, splits, arg)?;
+                    continue;
+                }
+                WordPiece::SingleQuotedText(text) => {
+                    arg.text.push_str(text);
+                    continue;
+                }
+                WordPiece::EscapeSequence(text) => {
+                    arg.text.extend(text.chars().skip(1).filter(|c| *c != '\n'));
+                    continue;
+                }
+                WordPiece::AnsiCQuotedText(text) => {
+                    ansi_c(text, &mut arg.text)?;
+                    continue;
+                }
+                WordPiece::DoubleQuotedSequence(inner) => {
+                    self.pieces(raw, inner, true, false, arg)?;
+                    continue;
+                }
+                WordPiece::GettextDoubleQuotedSequence(_) => return doubt("`$\"…\"` is not understood"),
+                WordPiece::TildeExpansion(tilde) => {
+                    arg.text.push_str(if matches!(tilde, TildeExpr::Home) { "/\0" } else { "\0" });
+                    continue;
+                }
+                WordPiece::ParameterExpansion(_) => self.parameter(source, splits)?,
+                WordPiece::CommandSubstitution(script) => self.substitute(script, splits)?,
+                WordPiece::BackquotedCommandSubstitution(_) => {
+                    let script =
+                        source.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')).ok_or(UNPARSED)?;
+                    if script.contains('`')
+                        || ["\\$", "\\\\", "\\\""].iter().any(|escape| script.contains(escape))
+                    {
+                        return doubt("an escape inside backquotes is not understood");
+                    }
+                    self.substitute(script, splits)?
+                }
+                WordPiece::ArithmeticExpression(expression) => {
+                    self.arithmetic(&expression.value).map(|()| Arg::known("0"))?
+                }
+            };
+            arg.text.push_str(if arg.text.is_empty() {
+                &value.text
+            } else {
+                value.text.trim_start_matches(RELATIVE)
+            });
+            arg.text.extend(value.text.starts_with(RELATIVE).then_some(ANY));
+            arg.count = arg.count.max(value.count);
+        }
+        Ok(())
+    }
+
+    fn working_directory(&self, splits: bool) -> Arg {
+        if self.has_moved() { split(Arg::starting("/"), splits) } else { Arg::starting("/") }
+    }
+
+    fn substitute(&mut self, script: &str, splits: bool) -> Checked<Arg> {
+        // With these, parsers differ on where a substitution ends.
+        let has_comment = script
+            .split([' ', '\t', '\n', ';', '|', '&', '(', ')', '<', '>'])
+            .any(|word| word.starts_with('#') || word == "case");
+        if has_comment || script.replace("<<<", "").contains("<<") || script.starts_with('(') {
+            return doubt("a comment, `case` or heredoc inside a substitution is not understood");
+        }
+        self.subshell(|walk| walk.script(script))?;
+        let counts = script.strip_prefix("seq ").is_some_and(|rest| {
+            rest.contains(|c| c != ' ') && rest.bytes().all(|b| b.is_ascii_digit() || b == b' ')
+        });
+        Ok(match script {
+            "pwd" => self.working_directory(splits),
+            _ if counts && splits => Arg { text: "0".into(), count: Count::Alike },
+            _ => split(Arg::starting(""), splits),
+        })
+    }
+
+    /// `source` is `$name` or `${…}`.
+    fn parameter(&mut self, source: &str, splits: bool) -> Checked<Arg> {
+        let inner = source
+            .strip_prefix("${")
+            .and_then(|rest| rest.strip_suffix('}'))
+            .or(source.strip_prefix('$'))
+            .ok_or(UNPARSED)?;
+        if matches!(inner, "#" | "?" | "$" | "RANDOM" | "UID") || inner.strip_prefix('#').is_some_and(is_name)
+        {
+            return Ok(Arg::known("0"));
+        }
+        let length = inner.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
+        let (name, operation) =
+            inner.split_at_checked(if inner.starts_with(['@', '*']) { 1 } else { length }).ok_or(UNPARSED)?;
+        self.check_path(&Arg::known(name))?;
+        let subscript = ["[@]", "[*]"].iter().find_map(|all| operation.strip_prefix(all));
+        let understood = match subscript.unwrap_or(operation) {
+            _ if name.is_empty() => false,
+            "" => true,
+            // The text after an operator is itself expanded, by quoting rules of its own.
+            rest if rest.contains(['`', '\'', '"', '(', '{', '}', '\n', '@'])
+                || rest.contains("$[")
+                || rest.ends_with('\\') =>
+            {
+                false
+            }
+            rest if rest.starts_with(['#', '%', '/', '^', ','])
+                || rest.strip_prefix(':').unwrap_or(rest).starts_with(['-', '+', '?']) =>
+            {
+                self.check_path(&Arg::known(rest.trim_start_matches([':', '-', '+']))).map(|()| true)?
+            }
+            rest if rest.starts_with(':') && !rest.contains('=') => self.arithmetic(rest).map(|()| true)?,
+            rest => rest
+                .strip_prefix('[')
+                .and_then(|rest| rest.strip_suffix(']'))
+                .is_some_and(|index| self.arithmetic(index).is_ok()),
+        };
+        if !understood {
+            return doubt("a `${…}` expansion may run a command or set a variable");
+        }
+        Ok(match (name, self.value_of(name).filter(|value| value.text.len() <= LONGEST_VALUE)) {
+            _ if name == "@" || subscript.is_some() => split(Arg::starting(""), true),
+            _ if !operation.is_empty() => split(Arg::starting(""), splits),
+            ("HOME", _) => Arg::starting("/"),
+            ("PWD", _) => self.working_directory(splits),
+            (_, value) => split(value.cloned().unwrap_or_else(|| Arg::starting("")), splits),
+        })
+    }
+}
+
+/// Outside quotes a value becomes any number of words, unless it is known to be one plain word.
+fn split(value: Arg, splits: bool) -> Arg {
+    let one_word = !value.text.is_empty() && value.text.bytes().all(is_plain);
+    Arg { count: if splits && !one_word { Count::Arbitrary } else { Count::One }, ..value }
+}
+
+/// The parser hands back as text whatever it cannot read, so text must hold nothing that bash would act on.
+fn push_text(text: &str, following: &str, quoted: bool, globs: bool, arg: &mut Arg) -> Checked {
+    let mut chars = text.chars().chain(following.chars().take(1)).peekable();
+    for _ in text.chars() {
+        let Some(c) = chars.next() else { break };
+        let expands = |next: &char| {
+            next.is_ascii_alphanumeric()
+                || "({[_@*#?!$-".contains(*next)
+                || (!quoted && "'\"".contains(*next))
+        };
+        if c == '`'
+            || (c == '$' && chars.peek().is_some_and(expands))
+            || (!quoted && " \t\n;&|<>()'\"\\".contains(c))
+        {
+            return doubt(UNPARSED);
+        }
+        arg.text.push(match c {
+            '*' | '?' if globs => {
+                arg.count = arg.count.max(Count::Alike);
+                if c == '*' { ANY } else { ONE }
+            }
+            '{' if globs => BRACE,
+            '[' if globs => BRACKET,
+            _ => c,
+        });
+    }
+    Ok(())
+}

@@ -1,0 +1,66 @@
+//! Commands whose operands are a command or a program of their own. The table names each reader in a
+//! `then` line.
+
+mod awk;
+mod builtins;
+mod find;
+mod sed;
+mod wrappers;
+
+use std::borrow::Cow;
+
+use super::arg::Arg;
+use super::argv::Call;
+use super::script::Walk;
+use super::{Checked, doubt};
+use crate::inspect::code;
+
+pub fn read(walk: &mut Walk<'_>, reader: &str, call: &Call<'_>) -> Checked {
+    match reader {
+        "subcommand" => wrappers::subcommand(walk, call),
+        "command" => wrappers::command(walk, &call.operands),
+        "timeout" => wrappers::timeout(walk, call),
+        "env" => wrappers::env(walk, call),
+        "xargs" => wrappers::xargs(walk, call),
+        "shell" => wrappers::shell(walk, call),
+        "cd" => builtins::cd(walk, call),
+        "set" => builtins::check_options(call),
+        "export" => builtins::export(call),
+        "read" => builtins::read(walk, call),
+        "printf" => builtins::printf(call),
+        "test" => builtins::test(call),
+        "find" => find::check(walk, call),
+        "sed" => sed::check(call),
+        "awk" => awk::check(call),
+        "discard"
+            if call
+                .operands
+                .iter()
+                .all(|file| matches!(file.literal(), Some("/dev/null" | "/dev/stderr"))) =>
+        {
+            Ok(())
+        }
+        "discard" => doubt(format!("{} writes a file", code(call.name))),
+        "paged" if call.operands.iter().all(|file| !file.could_start("+")) => Ok(()),
+        "paged" => doubt("a pager runs a word that begins with `+` as a command"),
+        "local"
+            if call
+                .values(&["-f", "--file"])
+                .all(|file| file.literal().is_some_and(|name| !name.contains(':'))) =>
+        {
+            Ok(())
+        }
+        "local" => doubt("an archive with `:` in its name is on another host"),
+        _ => doubt(format!("{} is not known to only read", code(call.name))),
+    }
+}
+
+/// `tar tzf x` is an old spelling of `tar -tzf x`.
+pub fn respell<'a>(name: &str, args: &'a [Arg]) -> Cow<'a, [Arg]> {
+    match args {
+        [first, rest @ ..] if name == "tar" && first.literal().is_some_and(|word| !word.starts_with('-')) => {
+            [&[Arg::known(&format!("-{}", first.text))], rest].concat().into()
+        }
+        _ => args.into(),
+    }
+}
