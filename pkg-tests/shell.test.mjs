@@ -125,6 +125,7 @@ test("an expansion of unknown value may be any flag", () =>
     sort {-o,out} a
     sort [-]o out a
     sort -k $x a
+    find . -name $(seq 5 1) -name -delete
     sort -k "$@" a
     awk -F"$x" '{}' 'BEGIN { system("rm a") }'
     find . {-delete,}

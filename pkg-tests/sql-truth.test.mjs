@@ -116,11 +116,11 @@ test("every read runs in a read-only PostgreSQL transaction", needsPostgres, asy
   }
   assert.ok(valid > 500, `only ${valid} were valid`);
 
-  // Of the functions that the catalogue calls volatile, only those that read a clock, a size or chance pass.
+  // Of the functions that the catalogue calls volatile, only those that only report, or draw a random value, pass.
   const { isRead } = await inspector({ inspect: "sql", dialect: "postgres" }, "sql");
   const { rows } = await client.query("SELECT DISTINCT proname AS name FROM pg_proc WHERE provolatile = 'v'");
   const reporting =
-    /^(clock_timestamp|(gen_)?random(_uuid)?|pg_\w+_size|pg_(blocking_pids|current_wal_lsn|is_in_recovery|last_xact_replay_timestamp))$/;
+    /^(clock_timestamp|currval|(gen_)?random(_uuid)?|pg_\w+_size|pg_(blocking_pids|current_wal_lsn|is_in_recovery|last_xact_replay_timestamp))$/;
   assert.deepEqual(
     rows.filter(({ name }) => isRead(`SELECT ${name}()`) && !reporting.test(name)),
     [],

@@ -85,6 +85,7 @@ test("PostgreSQL", async () => {
     SELECT DISTINCT ON (a) pg_catalog.lower(b)::varchar(5), ARRAY[1][1:2], substring(c FROM 1 FOR 2) FROM t, unnest(x) AS u(v)
     SELECT count(*) FILTER (WHERE tags @> '{a}' AND doc ? 'k' AND name ~* 'a') FROM notes
     TABLE notes
+    SELECT * FROM unnest(a) WITH ORDINALITY t(x, n), notes TABLESAMPLE SYSTEM (10)
     SHOW search_path
   `,
   );
@@ -129,6 +130,7 @@ test("MySQL", async () => {
     SELECT 1 /*!50000 INTO OUTFILE 'a' */
     SELECT 1 /*M! INTO OUTFILE 'a' */
     SELECT 1 INTO @a
+    SELECT @a. INTO OUTFILE 'a'
     SELECT @a := 1
     SELECT * FROM notes LOCK IN SHARE MODE
     SELECT GET_LOCK('a', 1)

@@ -30,9 +30,7 @@ pub fn check(dialect: Dialect, tokens: &[Token]) -> Checked {
             Token::Close => closed = levels.pop().unwrap_or_default(),
             Token::Assign => return Err("`:=` sets a variable".into()),
             Token::Word(word) => {
-                // After a dot, a keyword is a column's name; but `1.` is a number.
-                let is_column = *before == Token::Period && at(index.checked_sub(2)).name().is_some();
-                check_keyword(dialect, word, is_column, before, after)?;
+                check_keyword(dialect, word, before, after)?;
                 match word.as_str() {
                     "with" => level.in_with = matches!(before, Token::Open | Token::End),
                     "select" | "values" | "table" => level.in_with = false,
@@ -57,8 +55,10 @@ pub fn check(dialect: Dialect, tokens: &[Token]) -> Checked {
         if *before == Token::Cast || (is_builtin && is_known) {
             continue;
         }
-        let names_columns = match before {
+        let is_no_call = match before {
             Token::Word(word) if word == "as" => true,
+            Token::Word(word) if word == "ordinality" => at(index.checked_sub(2)).word() == "with",
+            Token::Word(word) if word == "tablesample" => has("system bernoulli", name),
             Token::Close => !closed.leads_expression && after_columns(tokens, index).is_some(),
             Token::Word(_) | Token::Comma => {
                 let begins_cte = *before == Token::Comma || has("with recursive", before.word());
@@ -68,7 +68,7 @@ pub fn check(dialect: Dialect, tokens: &[Token]) -> Checked {
             }
             _ => false,
         };
-        if !names_columns {
+        if !is_no_call {
             return Err(format!("the function {} is not known to only read", code(name)));
         }
     }
@@ -88,10 +88,10 @@ fn after_columns(tokens: &[Token], index: usize) -> Option<&Token> {
     }
 }
 
-fn check_keyword(dialect: Dialect, word: &str, is_column: bool, before: &Token, after: &Token) -> Checked {
+fn check_keyword(dialect: Dialect, word: &str, before: &Token, after: &Token) -> Checked {
     let why = match (word, after.word()) {
         ("nextval", _) if dialect == Dialect::MySql => "`NEXTVAL` advances a sequence",
-        _ if is_column => return Ok(()),
+        ("insert" | "update" | "delete", _) if *before == Token::Period => return Ok(()),
         ("for", "update" | "share" | "no" | "key") | ("lock", "in") => {
             "`FOR UPDATE` and `FOR SHARE` lock rows"
         }

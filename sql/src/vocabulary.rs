@@ -31,7 +31,7 @@ const SYNTAX: &str =
 
 const POSTGRES_SYNTAX: &str =
     "any array bit character cube escape filter first float grouping ilike interval lateral materialized
-    offset precision rollup row sets some time timestamp timestamptz varying zone";
+    offset precision rollup row sets some to time timestamp timestamptz varying zone";
 const MYSQL_SYNTAX: &str = "against any binary datetime div float index interval key lateral match partition regexp rlike row some xor";
 const SQLITE_SYNTAX: &str = "escape filter is materialized offset";
 
@@ -43,7 +43,7 @@ const COMMON: &str = "abs acos asin atan atan2 avg ceil ceiling coalesce concat 
 const POSTGRES: &str = "age array_agg array_append array_cat array_dims array_length array_lower array_position array_positions
     array_prepend array_remove array_replace array_to_json array_to_string array_upper ascii bit_and bit_length bit_or bool_and bool_or
     btrim cardinality cbrt char_length character_length chr clock_timestamp col_description convert_from convert_to corr covar_pop
-    covar_samp current_database current_schema current_schemas current_setting date_bin date_part date_trunc daterange decode div encode
+    covar_samp current_database current_schema current_schemas current_setting currval date_bin date_part date_trunc daterange decode div encode
     enum_range every extract format_type gcd gen_random_uuid generate_series generate_subscripts greatest has_column_privilege
     has_database_privilege has_schema_privilege has_table_privilege host inet_client_addr inet_server_addr inet_server_port initcap
     int4range int8range isempty isfinite json_agg json_array_elements json_array_elements_text json_array_length json_build_array

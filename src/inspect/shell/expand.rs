@@ -182,7 +182,8 @@ impl Walk<'_> {
         });
         Ok(match script {
             "pwd" => self.working_directory(splits),
-            _ if counts && splits => Arg { text: "0".into(), count: Count::Alike },
+            // Numbers, as a loop needs to know; but perhaps none, which would shift a command's words.
+            _ if counts && splits => Arg { text: "0".into(), count: Count::Arbitrary },
             _ => split(Arg::starting(""), splits),
         })
     }

@@ -120,7 +120,17 @@ fn scan(program: &str) -> Checked {
                     .ok_or("`>` in an awk program writes a file")?;
                 Last::Value
             }
-            '<' if getting_line => return doubt("`getline <` opens a file that may be on the network"),
+            '<' if getting_line => {
+                let file = rest.trim_start().strip_prefix('"').and_then(|quoted| quoted.split_once('"'));
+                let is_local = |(name, after): &(&str, &str)| {
+                    !name.starts_with("/inet")
+                        && !name.contains(['\\', '\n'])
+                        && after.trim_start().starts_with([')', ';', '}'])
+                };
+                (_, rest) =
+                    file.filter(is_local).ok_or("`getline <` opens a file that may be on the network")?;
+                Last::Value
+            }
             '@' | '\\' | '\'' | '`' => return doubt(UNCLEAR),
             '(' => {
                 conditions.push(matches!(last_word, "if" | "while" | "for"));

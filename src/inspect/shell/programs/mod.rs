@@ -55,12 +55,16 @@ pub fn read(walk: &mut Walk<'_>, reader: &str, call: &Call<'_>) -> Checked {
     }
 }
 
-/// `tar tzf x` is an old spelling of `tar -tzf x`.
+/// `tar tzf x` is another spelling of `tar -tzf x`, and `git config get` of `git config --get`.
 pub fn respell<'a>(name: &str, args: &'a [Arg]) -> Cow<'a, [Arg]> {
-    match args {
-        [first, rest @ ..] if name == "tar" && first.literal().is_some_and(|word| !word.starts_with('-')) => {
-            [&[Arg::known(&format!("-{}", first.text))], rest].concat().into()
-        }
-        _ => args.into(),
-    }
+    let Some((word, rest)) = args.split_first().and_then(|(first, rest)| Some((first.literal()?, rest)))
+    else {
+        return args.into();
+    };
+    let dashes = match (name, word) {
+        ("tar", _) if !word.starts_with('-') => "-",
+        ("git config", "get" | "list") => "--",
+        _ => return args.into(),
+    };
+    [&[Arg::known(&[dashes, word].concat())], rest].concat().into()
 }
