@@ -129,6 +129,9 @@ test("write access to the file cannot approve", async () => {
   copy("confirmgate_rows", granted, denied);
   db.exec("UPDATE confirmgate_rows SET pending = 1 WHERE length(key) = 32");
   await assert.rejects(approve(denied), { code: "store_corrupt" });
+  // Growing the core's memory in between changes nothing.
+  gate.digest({ tool: "t", args: "x".repeat(1e6) });
+  await assert.rejects(approve(denied), { code: "store_corrupt" });
   copy("confirmgate_args", granted, waiting);
   assert.deepEqual(await all(gate.pending()), []);
   assert.equal(await result(mail, { scope: "a" }), "pending");

@@ -106,6 +106,23 @@ onEachStore("lifetimes", (newStore) => {
     assert.equal(ran.length, 1);
   });
 
+  test("an unused approval that was seen a day later stays dead when the clock steps back", async () => {
+    for (const lastPrune of [24 * HOUR, 25 * HOUR]) {
+      const { approved, result, time, store, ran } = await start({ policy: { ...policy, requestSeconds: 90_000 } });
+      const then = time.now;
+      const token = await approved(mail);
+      await approved(mail, { scope: "kept for longer" });
+      time.now += lastPrune;
+      await result({ tool: "drop_database" });
+      time.now += 60 * SECOND;
+      assert.match(await result(mail, { token }), /^(expired|unknown_token)$/);
+      time.now = then;
+      const restarted = await setUp({ store, time });
+      assert.match(await restarted.result(mail, { token }), /^(expired|unknown_token)$/);
+      assert.deepEqual([...ran, ...restarted.ran], []);
+    }
+  });
+
   test("arguments are dropped when a request ends or its time is up", async () => {
     const { gate, request, result, time, store } = await start();
     const [rejected, ignored] = [await request(mail), await request(mail)];

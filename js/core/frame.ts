@@ -93,7 +93,8 @@ export class Frame {
   window(at: number, length: number): Uint8Array<ArrayBuffer> {
     const slot = (at + 7 * length) & (WINDOWS - 1);
     const cached = this.windows[slot];
-    if (cached !== undefined && this.windowStarts[slot] === at && cached.length === length) return cached;
+    // A detached view has length 0, so an empty one cannot be trusted.
+    if (length > 0 && this.windowStarts[slot] === at && cached?.length === length) return cached;
     this.windowStarts[slot] = at;
     const window = new Uint8Array(this.buffer, at, length);
     this.windows[slot] = window;

@@ -18,6 +18,8 @@ interface Page {
   view: DataView;
   used: number;
   keepUntil: number;
+  /** Its rows that were due by this time are gone, also if the clock steps back. */
+  prunedAt: number;
   hashes: number[];
 }
 
@@ -37,14 +39,13 @@ export class PackedRows {
   private readonly newest = new Map<number, number>();
   private readonly pages: Page[] = [];
   private droppedPages = 0;
-  private prunedAt = 0;
 
   add({ key, version, value, keepUntil }: Write): void {
     const size = At.Key + key.length + value.length;
     let page = this.pages[this.pages.length - 1];
-    if (!page || page.used + size > PAGE_BYTES) {
+    if (!page || page.used + size > PAGE_BYTES || keepUntil <= page.prunedAt) {
       const bytes = new Uint8Array(Math.max(PAGE_BYTES, size));
-      page = { bytes, view: new DataView(bytes.buffer), used: 0, keepUntil, hashes: [] };
+      page = { bytes, view: new DataView(bytes.buffer), used: 0, keepUntil, prunedAt: 0, hashes: [] };
       this.pages.push(page);
     }
     const { bytes, view, used: at } = page;
@@ -74,7 +75,7 @@ export class PackedRows {
         bytes[at + At.KeyLength] === key.length &&
         bytes.subarray(at + At.Key, valueAt).every((byte, index) => byte === key.charCodeAt(index))
       ) {
-        if (view.getFloat64(at + At.KeepUntil) <= this.prunedAt) return undefined;
+        if (view.getFloat64(at + At.KeepUntil) <= page.prunedAt) return undefined;
         const value = bytes.subarray(valueAt, valueAt + view.getInt32(at + At.Length));
         return { version: view.getInt32(at + At.Version), value, args: undefined };
       }
@@ -85,7 +86,7 @@ export class PackedRows {
 
   /** Only from the oldest page on, so that no row loses its way to an older one. */
   prune(now: number): void {
-    this.prunedAt = now;
+    for (const page of this.pages) page.prunedAt = Math.max(page.prunedAt, now);
     const firstKept = this.pages.findIndex((page) => page.keepUntil > now);
     const dropped = this.pages.splice(0, firstKept < 0 ? this.pages.length : firstKept);
     this.droppedPages += dropped.length;

@@ -66,8 +66,10 @@ impl<'t, 'a> Turn<'t, 'a> {
     pub fn request(&self, id: RequestId) -> FoundRequest<'a> {
         let row = self.row(RowKey::request(id))?;
         Ok(match row.decode(|fields| Request::decode(id, row.version, fields)) {
-            // The answer must not depend on whether the store has pruned it yet.
-            Found::Some(request) if request.keep_until <= self.now => Found::Nothing,
+            // As if the store had pruned it. One that is still open must first be marked as expired.
+            Found::Some(request) if request.state.has_ended() && request.keep_until <= self.now => {
+                Found::Nothing
+            }
             found => found,
         })
     }
