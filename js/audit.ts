@@ -1,5 +1,5 @@
 import { Operation } from "./core/frame.js";
-import { GateError, storeFailed } from "./errors.js";
+import { GateError, onStore, storeFailed } from "./errors.js";
 import type { Ledger } from "./ledger.js";
 import type { Chain } from "./stores/store.js";
 import type { AuditEntry, AuditReport } from "./types.js";
@@ -21,14 +21,6 @@ export function parseEntry(line: string): AuditEntry {
     return JSON.parse(line);
   } catch (cause) {
     throw new GateError("store_corrupt", "an audit entry is not JSON", { cause });
-  }
-}
-
-async function storedChains({ store }: Ledger): Promise<Chain[]> {
-  try {
-    return await store.chains();
-  } catch (error) {
-    throw storeFailed(error);
   }
 }
 
@@ -61,10 +53,11 @@ async function verify({ core }: Ledger, chains: Chain[], entries: Stream<string 
 
 export async function verifyAudit(ledger: Ledger, copy: Stream<AuditEntry> | undefined): Promise<AuditReport> {
   const starts = (chains: Chain[]) => chains.map(({ name, checkpoint }) => `${name} ${checkpoint}`).join();
+  const storedChains = () => onStore(() => ledger.store.chains());
   for (;;) {
-    const chains = await storedChains(ledger);
+    const chains = await storedChains();
     const report = await verify(ledger, chains, copy ?? fromStore(() => ledger.store.entries()));
     // Another gate may have begun or cut a chain meanwhile, which is no fault.
-    if (report.ok || copy || starts(await storedChains(ledger)) === starts(chains)) return report;
+    if (report.ok || copy || starts(await storedChains()) === starts(chains)) return report;
   }
 }

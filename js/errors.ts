@@ -61,6 +61,15 @@ export function storeFailed(cause: unknown): GateError {
     : new GateError("store_failed", `the store failed: ${describe(cause)}`, { cause });
 }
 
+/** Does some work on the store, whose failure becomes a `GateError`. */
+export async function onStore<T>(work: () => T | Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw storeFailed(error);
+  }
+}
+
 /** An error's name and code. Its message is left out of the audit, since it could quote a secret. */
 export function errorKind(thrown: unknown): string {
   try {

@@ -3,7 +3,7 @@ import { fromStore, parseEntry, verifyAudit } from "./audit.js";
 import { Core, type Platform } from "./core/core.js";
 import { Operation } from "./core/frame.js";
 import { readRuling } from "./core/steps.js";
-import { misuse, notRun, storeFailed } from "./errors.js";
+import { misuse, notRun, onStore } from "./errors.js";
 import { gatedFetch } from "./fetch.js";
 import { Ledger } from "./ledger.js";
 import { checkCallOptions, checkGateOptions, checkText, ownCallOptions } from "./options.js";
@@ -79,12 +79,8 @@ export async function createGateOn(platform: Platform, options: GateOptions): Pr
     fetch: gatedFetch(core, (request, send, options) => runner.run({ tool: "fetch" }, send, options, request)),
 
     async close() {
-      try {
-        await runner.close();
-        await store.close();
-      } catch (error) {
-        throw storeFailed(error);
-      }
+      await runner.close();
+      await onStore(() => store.close());
     },
   };
 }

@@ -1,4 +1,4 @@
-import { GateError, misuse, storeFailed } from "./errors.js";
+import { GateError, misuse, onStore } from "./errors.js";
 import type { Ledger } from "./ledger.js";
 import type { ApprovalRequest, Ask, Decision, Gate } from "./types.js";
 
@@ -68,7 +68,8 @@ export class Waits {
         });
         signal?.throwIfAborted();
         if (this.closed) throw new GateError("closed", "the gate was closed while this call waited for approval");
-        if ((await this.storedVersion(id)) !== version || this.ledger.now() >= expiresAt) return;
+        const [row] = await onStore(() => this.ledger.store.load([id], false));
+        if (row?.version !== version || this.ledger.now() >= expiresAt) return;
         if (failure) throw failure.error;
         await woken;
         clearTimeout(timer);
@@ -77,14 +78,6 @@ export class Waits {
       clearTimeout(timer);
       this.wakers.delete(waker);
       over.abort();
-    }
-  }
-
-  private async storedVersion(id: string): Promise<number | undefined> {
-    try {
-      return (await this.ledger.store.load([id], false))[0]?.version;
-    } catch (error) {
-      throw storeFailed(error);
     }
   }
 }

@@ -5,7 +5,7 @@ use wildmatch::WildMatch;
 use super::arg::{ANY, Arg, Count, ONE};
 use super::script::Walk;
 use super::table::{self, Form, Takes};
-use super::{Checked, doubt, programs};
+use super::{Checked, doubt, programs, unlisted};
 use crate::inspect::code;
 
 /// A command whose flags are all allowed.
@@ -33,11 +33,7 @@ impl Call<'_> {
         if flag.contains([ANY, ONE]) {
             return self.unknown();
         }
-        doubt(format!(
-            "{} {}",
-            code(&format!("{} {flag}", self.name)),
-            form.harm(flag).unwrap_or("is not known to only read")
-        ))
+        doubt(format!("{} {}", code(&format!("{} {flag}", self.name)), form.harm(flag)))
     }
 
     /// Reads one word of flags. Says whether the last of them takes the next word.
@@ -120,16 +116,12 @@ impl Call<'_> {
                 && shape.as_ref().is_none_or(|shape| shape.matches(&operand.text) && !operand.could_be_flag())
         };
         if most.is_some_and(|most| self.operands.len() > most || !self.operands.iter().all(fits)) {
-            let harm = form.harm("operands").unwrap_or("is not known to only read");
+            let harm = form.harm("operands");
             return doubt(format!("with these operands, {} {harm}", code(self.name)));
         }
         let needed: Vec<_> = form.words("needs").collect();
         if !needed.is_empty() && !self.has(&needed) {
-            return doubt(format!(
-                "{} {}",
-                code(self.name),
-                form.harm("needs").unwrap_or("is not known to only read")
-            ));
+            return doubt(format!("{} {}", code(self.name), form.harm("needs")));
         }
         Ok(())
     }
@@ -170,6 +162,6 @@ impl Walk<'_> {
             }
             return form.words("then").try_for_each(|reader| programs::read(self, reader, &call));
         }
-        doubt(objection.unwrap_or_else(|| format!("{} is not known to only read", code(name)).into()))
+        doubt(objection.unwrap_or_else(|| unlisted(name)))
     }
 }

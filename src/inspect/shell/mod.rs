@@ -35,6 +35,12 @@ fn doubt<T>(why: impl Into<Doubt>) -> Checked<T> {
     Err(why.into())
 }
 
+const NOT_A_READ: &str = "is not known to only read";
+
+fn unlisted(command: &str) -> Doubt {
+    format!("{} {NOT_A_READ}", super::code(command)).into()
+}
+
 const DIRECTORY_ARGS: [&str; 2] = ["cwd", "workdir"];
 const HARMLESS_ARGS: [&str; 3] = ["description", "timeout", "timeout_ms"];
 

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use super::NOT_A_READ;
+
 const FILES: [&str; 5] = [
     include_str!("commands/tools.txt"),
     include_str!("commands/builtins.txt"),
@@ -49,13 +51,13 @@ impl Form {
     }
 
     /// What the entry says against `subject`, which is a flag or the word `operands`.
-    pub fn harm(&self, subject: &str) -> Option<&'static str> {
+    pub fn harm(&self, subject: &str) -> &'static str {
         let harms =
             self.lines.iter().filter(|line| line.0 == "why").filter_map(|line| line.1.split_once(": "));
         harms
             .into_iter()
             .find(|(subjects, _)| subjects.split(' ').any(|known| known == subject))
-            .map(|(_, harm)| harm)
+            .map_or(NOT_A_READ, |(_, harm)| harm)
     }
 }
 

@@ -57,7 +57,7 @@ pub fn check(walk: &mut Walk<'_>, call: &Call<'_>) -> Checked {
                 }
                 Some(_) => {}
                 None => {
-                    let harm = primaries.harm(word).unwrap_or("is not known to only read");
+                    let harm = primaries.harm(word);
                     return doubt(format!("{} {harm}", code(&format!("find {word}"))));
                 }
             },

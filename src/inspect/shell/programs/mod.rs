@@ -12,7 +12,7 @@ use std::borrow::Cow;
 use super::arg::Arg;
 use super::argv::Call;
 use super::script::Walk;
-use super::{Checked, doubt};
+use super::{Checked, doubt, unlisted};
 use crate::inspect::code;
 
 pub fn read(walk: &mut Walk<'_>, reader: &str, call: &Call<'_>) -> Checked {
@@ -51,7 +51,7 @@ pub fn read(walk: &mut Walk<'_>, reader: &str, call: &Call<'_>) -> Checked {
             Ok(())
         }
         "local" => doubt("an archive with `:` in its name is on another host"),
-        _ => doubt(format!("{} is not known to only read", code(call.name))),
+        _ => Err(unlisted(call.name)),
     }
 }
 

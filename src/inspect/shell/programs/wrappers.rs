@@ -6,7 +6,7 @@ use crate::inspect::shell::arg::{Arg, Count};
 use crate::inspect::shell::argv::Call;
 use crate::inspect::shell::script::Walk;
 use crate::inspect::shell::variables::check_exported;
-use crate::inspect::shell::{Checked, doubt};
+use crate::inspect::shell::{Checked, doubt, unlisted};
 
 /// What dash, which is often `sh`, reads in another way than bash.
 const ONLY_BASH: [&str; 5] = ["&>", "$'", "[[", "((", "$["];
@@ -18,14 +18,17 @@ pub fn command(walk: &mut Walk<'_>, args: &[Arg]) -> Checked {
 
 pub fn subcommand(walk: &mut Walk<'_>, call: &Call<'_>) -> Checked {
     let Some((name, args)) = call.operands.split_first() else {
-        return doubt(format!("{} is not known to only read", code(call.name)));
+        return Err(unlisted(call.name));
     };
     let Some(name) = name.literal().filter(|name| !name.contains(' ')) else { return call.unknown() };
     walk.subshell(|walk| {
         for directory in call.values(&["-C"]) {
             walk.move_to(directory);
         }
-        args.iter().try_for_each(|arg| walk.check_path(arg))?;
+        // The words have been checked already, but not as seen from these directories.
+        if call.has(&["-C"]) {
+            args.iter().try_for_each(|arg| walk.check_path(arg))?;
+        }
         walk.run_named(&[call.name, name].join(" "), args)
     })
 }
