@@ -2,7 +2,7 @@
 
 import { cpus } from "node:os";
 
-const PARTS = ["cycle", "classify", "inspectors", "shell-rates", "footprint", "interfaces"];
+const PARTS = ["cycle", "classify", "inspectors", "shell-rates", "footprint", "interfaces", "inbox"];
 const chosen = process.argv.slice(2);
 
 console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}\n`);

@@ -4,7 +4,7 @@ import { Operation } from "./core/frame.js";
 import type { Fault } from "./core/steps.js";
 import { tooManyBytes } from "./core/unfit.js";
 import { notRun } from "./errors.js";
-import { concat } from "./slab.js";
+import { readBody } from "./streams.js";
 import type { CallOptions, FetchOptions, Gate, Outcome } from "./types.js";
 
 const MOST_REDIRECTS = 20;
@@ -30,30 +30,6 @@ export type RunFetch = (
   send: () => Promise<Response>,
   options: CallOptions,
 ) => Promise<Outcome<Response>>;
-
-/** Reads no more than one chunk past `limit`. */
-async function readBody(
-  stream: ReadableStream<Uint8Array>,
-  limit: number,
-  signal: AbortSignal,
-): Promise<Uint8Array<ArrayBuffer>> {
-  const reader = stream.getReader();
-  const cancel = () => void reader.cancel().catch(() => {});
-  signal.addEventListener("abort", cancel);
-  const chunks: Uint8Array[] = [];
-  let length = 0;
-  while (length <= limit) {
-    signal.throwIfAborted();
-    const { value, done } = await reader.read();
-    if (done) break;
-    // Copied at once, since a stream may reuse its buffer.
-    chunks.push(new Uint8Array(value));
-    length += value.length;
-  }
-  cancel();
-  signal.throwIfAborted();
-  return concat(chunks);
-}
 
 async function firstHop(core: Core, request: Request, isFormData: boolean): Promise<Hop> {
   const headers = new Headers(request.headers);

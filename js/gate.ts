@@ -1,16 +1,20 @@
 import { examine, isFault } from "./action.js";
-import { fromStore, parseEntry, verifyAudit } from "./audit.js";
+import { Activity } from "./activity.js";
+import { checkpoint, fromStore, parseEntry, searchAudit, verifyAudit } from "./audit.js";
+import { readRuling } from "./core/answers.js";
 import { Core, type Platform } from "./core/core.js";
 import { Operation } from "./core/frame.js";
-import { readRuling } from "./core/steps.js";
+import { Desk } from "./desk.js";
 import { misuse, notRun, onStore } from "./errors.js";
 import { gatedFetch } from "./fetch.js";
 import { Ledger } from "./ledger.js";
 import { checkCallOptions, checkGateOptions, checkText, ownCallOptions } from "./options.js";
 import { copyPolicy } from "./policy.js";
-import { Runner, type RunOptions } from "./runner.js";
+import { Reviews } from "./reviews.js";
+import { Runner, type RunOptions, withNotice } from "./runner.js";
 import { keyRing } from "./secrets.js";
 import type { Action, Execute, Gate, GateOptions } from "./types.js";
+import { Waits } from "./waits.js";
 
 const systemClock = () => Date.now();
 
@@ -20,11 +24,16 @@ export async function createGateOn(platform: Platform, options: GateOptions): Pr
   const volatile = store.volatile === true;
   const [policy, secrets] = [copyPolicy(options.policy), keyRing(options, volatile)];
   const core = new Core(await platform.wasm("core"), platform, policy, secrets);
-  if (core.inspectsSql) core.sql.module = await platform.wasm("sql");
+  if (core.inspectsSql) await core.modules.sql.load();
+  if (core.hasApprovers) await core.modules.review.load();
   const ledger = new Ledger(core, store, options.clock ?? systemClock);
-  const runner = new Runner(ledger, options.ask);
+  const activity = new Activity();
+  const waits = new Waits(ledger, () => gate);
+  const reviews = new Reviews(ledger, activity, options.notify);
+  const runner = new Runner(ledger, activity, waits, reviews, options.ask);
+  const desk = new Desk(ledger, activity, waits, reviews);
 
-  return {
+  const gate: Gate = {
     classify(action) {
       try {
         return readRuling(examine(core, Operation.Classify, action));
@@ -39,9 +48,13 @@ export async function createGateOn(platform: Platform, options: GateOptions): Pr
     run: <Args, Value>(action: Action, execute: Execute<Args, Value>, options?: RunOptions) =>
       runner.run(action, execute, options),
 
-    approve: (id, decision) => runner.approve(id, decision),
-
-    reject: (id, decision) => runner.reject(id, decision),
+    approve: (id, decision) => desk.approve(id, decision),
+    reject: (id, decision) => desk.reject(id, decision),
+    edit: (id, edit) => desk.edit(id, edit),
+    challenge: (id, shown) => desk.challenge(id, shown),
+    request: (id) => desk.request(id),
+    review: async (id, options) => reviews.review(checkText("id", id), options?.reveal === true),
+    queue: (page) => reviews.queue(page),
 
     async *pending() {
       for await (const id of fromStore(() => store.pending())) {
@@ -55,9 +68,16 @@ export async function createGateOn(platform: Platform, options: GateOptions): Pr
       for await (const line of fromStore(() => store.entries())) yield parseEntry(line);
     },
 
-    async verifyAudit(copy) {
+    searchAudit: (query) => searchAudit(ledger, query),
+
+    async verifyAudit(copy, options) {
       await runner.results.flush();
-      return verifyAudit(ledger, copy);
+      return verifyAudit(ledger, copy, options?.checkpoint);
+    },
+
+    async checkpoint() {
+      await runner.results.flush();
+      return checkpoint(ledger);
     },
 
     wrap<Args, Value>(tool: string, fn: Execute<Args, Value>, fixed: RunOptions = {}) {
@@ -66,7 +86,7 @@ export async function createGateOn(platform: Platform, options: GateOptions): Pr
       return async (args?: unknown, given?: unknown): Promise<Awaited<Value>> => {
         const outcome = await runner.run({ tool, args }, fn, given ? { ...fixed, ...ownCallOptions(given) } : fixed);
         if (outcome.status !== "done") throw notRun(outcome);
-        return outcome.value;
+        return outcome.edited ? withNotice(outcome.value, outcome.edited) : outcome.value;
       };
     },
 
@@ -79,8 +99,12 @@ export async function createGateOn(platform: Platform, options: GateOptions): Pr
     fetch: gatedFetch(core, (request, send, options) => runner.run({ tool: "fetch" }, send, options, request)),
 
     async close() {
-      await runner.close();
+      const idle = activity.close();
+      waits.close();
+      await idle;
+      await runner.results.flush();
       await onStore(() => store.close());
     },
   };
+  return gate;
 }

@@ -1,8 +1,8 @@
+import type { Answer } from "./core/answers.js";
 import type { Core } from "./core/core.js";
 import { Operation } from "./core/frame.js";
 import { ARGS_VERSION, seal, sealArgs, unseal } from "./core/seal.js";
 import {
-  type Answer,
   argsOfCall,
   type Call,
   type Change,
@@ -58,7 +58,9 @@ export class Ledger {
   transact(call: Call): Awaitable<Committed> {
     try {
       const now = this.now();
-      const due = Math.abs(now - this.prunedAt) >= this.core.rememberMs / PRUNES_PER_WINDOW;
+      const due =
+        call.operation !== Operation.Review &&
+        Math.abs(now - this.prunedAt) >= this.core.rememberMs / PRUNES_PER_WINDOW;
       const committed = due ? this.prune(now).then(() => this.attempt(call, [], 0)) : this.attempt(call, [], 0, now);
       return committed instanceof Promise ? committed.catch((error) => Promise.reject(storeFailed(error))) : committed;
     } catch (error) {

@@ -8,6 +8,7 @@ const CALL_OPTIONS = new Map([
   ["scope", "string"],
   ["callId", "string"],
   ["requester", "string"],
+  ["purpose", "string"],
   ["dryRun", "boolean"],
   ["signal", "object"],
   ["ask", "function"],
@@ -19,6 +20,7 @@ const GATE_OPTIONS = new Map([
   ["store", "object"],
   ["secret", "secret"],
   ["clock", "function"],
+  ["notify", "function"],
   ["ask", "function"],
 ]);
 
@@ -35,8 +37,9 @@ function check(options: unknown, types: Map<string, string>): void {
     if (!type)
       throw misuse(`${JSON.stringify(name)} is not an option; the options are ${[...types.keys()].join(", ")}`);
     const value = options[name as keyof object];
-    // A token may come from a model, so a bad one is blocked like any other.
-    if (value !== undefined && name !== "token" && !fits(value, type)) throw misuse(`${name} must be a valid ${type}`);
+    // These may come from a model. A bad token is blocked like any other, and a bad purpose is left out.
+    if (value !== undefined && name !== "token" && name !== "purpose" && !fits(value, type))
+      throw misuse(`${name} must be a valid ${type}`);
   }
 }
 

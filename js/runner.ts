@@ -1,40 +1,38 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { argsOf, parsedArgsOf, toolOf } from "./action.js";
+import type { Activity } from "./activity.js";
 import type { Snapshot } from "./core/core.js";
 import { Operation } from "./core/frame.js";
-import { argsOfCall, type Fault, type RunCall } from "./core/steps.js";
+import { argsOfCall, type Fault, type RunCall, RunFlag } from "./core/steps.js";
 import { errorKind, GateError, misuse } from "./errors.js";
 import { type Committed, isThenable, type Ledger } from "./ledger.js";
-import { checkCallOptions, checkText } from "./options.js";
+import { checkCallOptions } from "./options.js";
 import { Results } from "./results.js";
-import type { Action, Approval, Ask, CallOptions, Done, Execute, Json, Outcome } from "./types.js";
-import { Waits } from "./waits.js";
+import type { Reviews } from "./reviews.js";
+import type { Action, Ask, CallOptions, Done, Edited, Execute, Json, Outcome } from "./types.js";
+import type { Question, Waits } from "./waits.js";
 
 export type RunOptions = CallOptions & { schema?: StandardSchemaV1 | undefined };
 
-/** Carries out what the core decides, and knows which calls are still under way. */
+/** A call, or the edit that has taken its place, with the core's answer to it. */
+interface Settled {
+  call: RunCall;
+  committed: Committed;
+  edited: Edited | undefined;
+}
+
+/** Carries out what the core decides. */
 export class Runner {
   readonly results: Results;
-  private readonly waits: Waits;
-  private active = 0;
-  private idle: Promise<void> | undefined;
-  private onIdle: (() => void) | undefined;
 
   constructor(
     private readonly ledger: Ledger,
+    private readonly activity: Activity,
+    private readonly waits: Waits,
+    private readonly reviews: Reviews,
     private readonly ask: Ask | undefined,
   ) {
     this.results = new Results(ledger);
-    this.waits = new Waits(ledger, this);
-  }
-
-  private enter(): void {
-    if (this.idle) throw new GateError("closed", "the gate is closed");
-    this.active++;
-  }
-
-  private leave(): void {
-    if (--this.active === 0) this.onIdle?.();
   }
 
   /** `request`: the arguments of `gate.fetch`, which has made them itself. */
@@ -46,11 +44,11 @@ export class Runner {
   ): Promise<Outcome<Awaited<Value>, Args>> {
     if (typeof execute !== "function") throw misuse("execute must be a function");
     checkCallOptions(options);
-    const { token, scope, callId, requester, dryRun = false, signal, schema, ask = this.ask } = options;
+    const { token, scope, callId, requester, purpose, dryRun, signal, schema, ask = this.ask } = options;
     const { core } = this.ledger;
-    this.enter();
+    this.activity.enter();
     try {
-      const call: RunCall = {
+      let call: RunCall = {
         operation: Operation.Run,
         tool: toolOf(action),
         args: request ?? (schema ? await parsedArgsOf(core, action, schema) : argsOf(core, action)),
@@ -59,16 +57,21 @@ export class Runner {
         scope,
         callId,
         requester,
-        dryRun,
-        isFetch: request !== undefined,
+        purpose: typeof purpose === "string" ? purpose.slice(0, 4096).toWellFormed() : undefined,
+        flags:
+          (dryRun ? RunFlag.DryRun : 0) | (request ? RunFlag.IsFetch : 0) | (execute.length ? 0 : RunFlag.IgnoresArgs),
       };
       signal?.throwIfAborted();
       const deciding = this.ledger.transact(call);
       let committed = deciding instanceof Promise ? await deciding : deciding;
-      if (ask) committed = await this.wait(call, committed, ask, signal);
+      let edited: Edited | undefined;
+      if (committed.answer.status === "pending" && committed.answer.opened)
+        this.reviews.opened(committed.answer.pending.request.id, schema);
+      if (committed.answer.status === "edited" || (ask && committed.answer.status === "pending"))
+        ({ call, committed, edited } = await this.settle(call, committed, { schema, ask, signal }));
       const { answer, chain, seq } = committed;
-      if (answer.status === "pending") return answer.pending;
-      if (answer.status === "blocked") return answer;
+      if (answer.status === "pending") return edited ? told(answer.pending, edited) : answer.pending;
+      if (answer.status === "blocked") return edited ? told(answer, edited) : answer;
       const { value: proposed } = call.args as Snapshot;
       if (answer.status === "dry_run") return { ...answer, args: proposed as Args };
       if (answer.status !== "execute") throw new GateError("core_failed", "the core gave no decision");
@@ -77,7 +80,7 @@ export class Runner {
       const args: Json = argsJson === undefined ? proposed : JSON.parse(argsJson);
       let value: Awaited<Value>;
       try {
-        const executing = execute(args as Args, { idempotencyKey: ticket.key, lane, signal });
+        const executing = execute(args as Args, { idempotencyKey: ticket.key, lane, signal, edited });
         value = (isThenable(executing) ? await executing : executing) as Awaited<Value>;
       } catch (error) {
         await this.results.record(ticket, errorKind(error));
@@ -86,63 +89,57 @@ export class Runner {
       const recording = this.results.record(ticket, undefined);
       const unrecorded = recording instanceof Promise ? await recording : recording;
       const done: Done<Awaited<Value>, Args> = { status: "done", value, args: args as Args, receipt: { chain, seq } };
+      if (edited) done.edited = edited;
       return unrecorded ? { ...done, unrecorded } : done;
     } finally {
-      this.leave();
+      this.activity.leave();
     }
   }
 
-  private async wait(call: RunCall, first: Committed, ask: Ask, signal: AbortSignal | undefined): Promise<Committed> {
-    let committed = first;
-    while (committed.answer.status === "pending") {
-      const { pending, version } = committed.answer;
-      // A copy, since `ask` must not be able to change what runs.
-      const request = {
-        ...pending.request,
-        args: this.ledger.core.snapshot(pending.request.args, argsOfCall(call)).value,
-      };
-      await this.waits.forDecision(request, version, committed === first ? ask : () => {}, signal);
-      signal?.throwIfAborted();
-      committed = await this.ledger.transact({ ...call, awaited: pending.request.id });
-    }
-    return committed;
-  }
-
-  private async decide(
-    operation: Operation.Approve | Operation.Reject,
-    id: unknown,
-    by: unknown,
-    detail: unknown,
-  ): Promise<Approval> {
-    const detailName = operation === Operation.Approve ? "digest" : "reason";
-    const call = { operation, id: checkText("id", id), by: checkText("by", by), detail: checkText(detailName, detail) };
-    this.enter();
+  /** Follows edits and, with `ask`, waits until the request is no longer pending. */
+  private async settle(original: RunCall, first: Committed, { schema, ask, signal }: RunOptions): Promise<Settled> {
+    const { core } = this.ledger;
+    let settled: Settled = { call: original, committed: first, edited: undefined };
+    let question: Question | undefined;
     try {
-      const deciding = this.ledger.transact(call);
-      const { answer } = deciding instanceof Promise ? await deciding : deciding;
-      this.waits.wake(call.id);
-      if (answer.status === "refused") throw answer.error;
-      return answer as Approval;
+      for (;;) {
+        const { answer } = settled.committed;
+        let [call, edited]: [RunCall, Edited?] = [original];
+        if (answer.status === "edited") {
+          const action = { tool: original.tool, args: JSON.parse(answer.argsJson) };
+          const args = schema && !answer.isParsed ? await parsedArgsOf(core, action, schema) : argsOf(core, action);
+          call = { ...original, args, awaited: answer.id, flags: original.flags | RunFlag.IsEdited };
+          edited = answer.edited;
+        } else if (answer.status === "pending" && ask) {
+          const { request } = answer.pending;
+          if (question?.id !== request.id || answer.opened) {
+            question?.end();
+            // A copy, since `ask` must not be able to change what runs.
+            const { value: args } = core.snapshot(request.args, argsOfCall(settled.call));
+            question = this.waits.ask({ ...request, args }, ask, signal);
+          }
+          await question.changed(answer.version);
+          call = { ...original, awaited: request.id };
+        } else return settled;
+        signal?.throwIfAborted();
+        settled = { call, committed: await this.ledger.transact(call), edited };
+        const next = settled.committed.answer;
+        if (next.status === "pending" && next.opened) this.reviews.opened(next.pending.request.id, schema);
+      }
     } finally {
-      this.leave();
+      question?.end();
     }
   }
+}
 
-  approve(id: string, decision: { by: string; digest: string }): Promise<Approval> {
-    return this.decide(Operation.Approve, id, decision?.by, decision?.digest);
-  }
+function told<Held extends { reason: string }>(outcome: Held, edited: Edited): Held {
+  return { ...outcome, reason: `${edited.reason} ${outcome.reason}`, edited };
+}
 
-  async reject(id: string, decision: { by: string; reason?: string | undefined }): Promise<void> {
-    await this.decide(Operation.Reject, id, decision?.by, decision?.reason ?? "");
-  }
-
-  async close(): Promise<void> {
-    this.idle ??= new Promise((resolve) => {
-      this.onIdle = resolve;
-      if (this.active === 0) resolve();
-    });
-    this.waits.close();
-    await this.idle;
-    await this.results.flush();
-  }
+/** `wrap` gives only a value, so that is where the model can learn of an edit. */
+export function withNotice<Value>(value: Value, { reason }: Edited): Value {
+  if (value === undefined) return reason as Value;
+  if (typeof value === "string") return `${value}\n\n${reason}` as Value;
+  const isPlain = value !== null && Object.getPrototypeOf(value) === Object.prototype;
+  return isPlain ? { ...value, confirmgate: reason } : value;
 }

@@ -1,5 +1,6 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { Lane, Policy } from "../generated/policy.js";
+import type { RequestSummary, Review } from "../generated/review-model.js";
 import type { ErrorCode, GateError } from "./errors.js";
 import type { Awaitable, Store } from "./stores/store.js";
 
@@ -35,6 +36,8 @@ export interface ApprovalRequest {
   scope?: string;
   callId?: string;
   requester?: string;
+  /** What the agent says that the action is for. Nothing has checked it. */
+  purpose?: string;
 }
 
 export type BlockCode =
@@ -56,11 +59,19 @@ export interface Receipt {
   seq: number;
 }
 
+/** An approver changed the action, and the outcome is that of the changed one. */
+export interface Edited {
+  by: string;
+  /** A sentence for the model that says what changed. */
+  reason: string;
+}
+
 export interface Done<Value = unknown, Args = unknown> {
   status: "done";
   value: Value;
   args: Args;
   receipt: Receipt;
+  edited?: Edited;
   /** The action ran, but its result could not be stored yet. The gate keeps trying. */
   unrecorded?: GateError;
 }
@@ -70,6 +81,7 @@ export interface Pending {
   request: ApprovalRequest;
   /** A sentence for the model. */
   reason: string;
+  edited?: Edited;
 }
 
 export interface Blocked {
@@ -79,6 +91,7 @@ export interface Blocked {
   reason: string;
   /** With `already_used`: how the one execution ended. */
   outcome?: "done" | "failed" | "unknown";
+  edited?: Edited;
 }
 
 export interface DryRun<Args = unknown> extends Classification {
@@ -95,23 +108,74 @@ export interface ExecutionContext {
   /** `confirm` if a person approved it. */
   lane: Exclude<Lane, "deny">;
   signal: AbortSignal | undefined;
+  edited: Edited | undefined;
 }
 
 export type Execute<Args, Value> = (args: Args, context: ExecutionContext) => Value;
 
-export interface Decision {
-  approved: boolean;
+type Bytes = ArrayBuffer | ArrayBufferView;
+
+/** The `response` of the credential that `navigator.credentials.get` gives. */
+export interface Assertion {
+  signature: Bytes;
+  authenticatorData: Bytes;
+  clientDataJSON: Bytes;
+}
+
+export interface Challenge {
+  /** The bytes to sign with Ed25519, or to give a passkey as its challenge. */
+  message: Uint8Array<ArrayBuffer>;
+  /** The approver's passkeys. `id` is in base64url. */
+  passkeys: { id: string; rpId: string; origin: string }[];
+}
+
+export type Sign = (
+  message: Challenge["message"],
+  context: Pick<Challenge, "passkeys">,
+) => Awaitable<Bytes | Assertion>;
+
+/** Who decides, and the digest of what they were shown. */
+export interface Shown {
   by: string;
-  /** Of a rejection. The model reads it. */
+  digest: string;
+}
+
+export interface Approve extends Shown {
+  /** What the approver typed, for each field of the review's `retype`. */
+  typed?: Record<string, string> | undefined;
+  /** Called if the request needs a signature. */
+  sign?: Sign | undefined;
+}
+
+export interface Reject {
+  by: string;
+  /** The model reads it. */
   reason?: string | undefined;
+}
+
+export interface Edit extends Shown, Omit<Action, "tool"> {}
+
+export interface Decision extends Omit<Approve, "digest">, Reject {
+  approved: boolean;
 }
 
 /**
  * Shows a request to an approver while `run` waits. Return the decision, or return nothing and let it
  * arrive by `approve` or `reject`, from any process. `signal` aborts when the wait is over.
  */
-// biome-ignore lint/suspicious/noConfusingVoidType: a function that returns nothing must be accepted
-export type Ask = (request: ApprovalRequest, context: { signal: AbortSignal }) => Awaitable<Decision | void>;
+export type Ask = (
+  request: ApprovalRequest,
+  context: { signal: AbortSignal; gate: Gate },
+  // biome-ignore lint/suspicious/noConfusingVoidType: a function that returns nothing must be accepted
+) => Awaitable<Decision | void>;
+
+/** Called when a request begins to wait. The review's secrets are masked. */
+export type Notify = (review: Review) => unknown;
+
+export interface Queue {
+  total: number;
+  requests: RequestSummary[];
+}
 
 export interface CallOptions {
   token?: string | undefined;
@@ -119,8 +183,10 @@ export interface CallOptions {
   scope?: string | undefined;
   /** Names one tool call within its scope. */
   callId?: string | undefined;
-  /** Who is asking, for the audit. */
+  /** Who is asking. Where the policy names approvers, this person cannot be one. */
   requester?: string | undefined;
+  /** What the agent says that the action is for. The approver sees it as an unverified claim. */
+  purpose?: string | undefined;
   dryRun?: boolean | undefined;
   signal?: AbortSignal | undefined;
   ask?: Ask | undefined;
@@ -138,6 +204,7 @@ export interface GateOptions {
   /** Unix time in milliseconds. Default: `Date.now`. */
   clock?: (() => number) | undefined;
   ask?: Ask | undefined;
+  notify?: Notify | undefined;
 }
 
 export type Approval =
@@ -151,7 +218,10 @@ export interface AuditEntry {
   event:
     | "requested"
     | "held"
+    | "signed"
     | "approved"
+    | "edited"
+    | "reopened"
     | "rejected"
     | "refused"
     | "expired"
@@ -176,10 +246,26 @@ export interface AuditEntry {
   outcome?: "done" | "failed";
   /** The name and code of what the tool threw. Its message could hold a secret. */
   error?: string;
+  /** The request that an edit made. */
+  replacement?: string;
   head?: string;
   key: string;
   prev: string;
   mac: string;
+}
+
+export interface AuditQuery {
+  /** Words that an entry must all hold, in any letter case. */
+  text?: string | undefined;
+  limit?: number | undefined;
+  cursor?: string | undefined;
+}
+
+export interface AuditPage {
+  /** Newest first. There may be none although older entries match. */
+  entries: AuditEntry[];
+  /** Pass it back to go on, until there is none. */
+  cursor: string | undefined;
 }
 
 export type AuditReport = { ok: true; entries: number } | { ok: false; problem: string };
@@ -216,13 +302,29 @@ export interface Gate {
     options?: CallOptions,
   ): Promise<Outcome<Awaited<Value>, Args>>;
   /** Throws unless the request is pending and `digest` is its own. */
-  approve(id: string, decision: { by: string; digest: string }): Promise<Approval>;
-  reject(id: string, decision: { by: string; reason?: string | undefined }): Promise<void>;
+  approve(id: string, decision: Approve): Promise<Approval>;
+  reject(id: string, decision: Reject): Promise<void>;
+  /** Gives a new request with other arguments. Once approved, it runs in place of the old one. */
+  edit(id: string, edit: Edit): Promise<ApprovalRequest>;
+  /** What `sign` would be given, for a signer that is elsewhere. Nothing if no signature is needed. */
+  challenge(id: string, shown: Shown): Promise<Challenge | undefined>;
+  /** What to show an approver. Throws unless the request is pending. */
+  review(id: string, options?: { reveal?: boolean | undefined }): Promise<Review>;
+  /** A pending request with its arguments as they are, secrets and all. */
+  request(id: string): Promise<ApprovalRequest>;
   /** Requests that wait for a decision, oldest first. */
   pending(): AsyncIterable<ApprovalRequest>;
+  /** One page of them, summed up for a list. */
+  queue(page?: { offset?: number; limit?: number }): Promise<Queue>;
   audit(): AsyncIterable<AuditEntry>;
-  /** Checks the stored audit, or a copy of it against the store's heads. */
-  verifyAudit(copy?: Iterable<AuditEntry> | AsyncIterable<AuditEntry>): Promise<AuditReport>;
+  searchAudit(query?: AuditQuery): Promise<AuditPage>;
+  /** Checks the stored audit, or a copy of its entries or lines. A copy is held to `checkpoint`, or else to the store's heads. */
+  verifyAudit(
+    copy?: Iterable<AuditEntry | string> | AsyncIterable<AuditEntry | string>,
+    options?: { checkpoint?: string | undefined },
+  ): Promise<AuditReport>;
+  /** The store's heads as text to keep elsewhere, by which `verifyAudit` notices an emptied or restored store. */
+  checkpoint(): Promise<string>;
   /** `fn` behind the gate. A call that does not run throws a `GateError` with its `outcome`. */
   wrap<Schema extends StandardSchemaV1, Value>(
     tool: string,

@@ -1,25 +1,31 @@
 import { GateError, misuse, onStore } from "./errors.js";
 import type { Ledger } from "./ledger.js";
+import { isSettled } from "./reviews.js";
 import type { ApprovalRequest, Ask, Decision, Gate } from "./types.js";
 
 /** How often a wait looks for a decision made in another process. */
 const POLL_MS = 100;
 
-type Decider = Pick<Gate, "approve" | "reject">;
-
 /** Applies what `ask` returned. */
-async function apply(gate: Decider, id: string, digest: string, returned: unknown): Promise<void> {
+async function apply(gate: Gate, id: string, digest: string, returned: unknown): Promise<void> {
   // `ask: (request) => emitter.emit(...)` returns true, which must not approve.
   if (typeof returned === "boolean") throw misuse("ask must return { approved, by } or nothing, not a boolean");
-  const { approved, by, reason } = Object(returned) as Decision;
+  const { approved, by, reason, typed, sign } = Object(returned) as Decision;
   if (typeof approved !== "boolean") return;
   try {
-    await (approved ? gate.approve(id, { by, digest }) : gate.reject(id, { by, reason }));
+    await (approved ? gate.approve(id, { by, digest, typed, sign }) : gate.reject(id, { by, reason }));
   } catch (error) {
     // Someone else decided first, or time ran out. The request itself tells which.
-    if (!(error instanceof GateError && ["not_pending", "expired", "unknown_request"].includes(error.code)))
-      throw error;
+    if (!isSettled(error)) throw error;
   }
+}
+
+/** One call of `ask`. It outlasts the votes of other approvers that leave its request pending. */
+export interface Question {
+  id: string;
+  /** Resolves once the request has moved on from `version`, or its time is up. */
+  changed(version: number): Promise<void>;
+  end(): void;
 }
 
 /** The calls of `run` that are waiting for an approver. */
@@ -29,7 +35,7 @@ export class Waits {
 
   constructor(
     private readonly ledger: Ledger,
-    private readonly gate: Decider,
+    private readonly gate: () => Gate,
   ) {}
 
   wake(id: string): void {
@@ -42,26 +48,21 @@ export class Waits {
     for (const waker of this.wakers) waker.wake();
   }
 
-  /** Asks, and resolves once the request has moved on from `version` or its time is up. */
-  async forDecision(
-    request: ApprovalRequest,
-    version: number,
-    ask: Ask,
-    signal: AbortSignal | undefined,
-  ): Promise<void> {
+  ask(request: ApprovalRequest, ask: Ask, signal: AbortSignal | undefined): Question {
     const { id, digest, expiresAt } = request;
-    const over = new AbortController();
+    const [gate, over] = [this.gate(), new AbortController()];
     const waker = { id, wake() {} };
     let failure: { error: unknown } | undefined;
     let timer: ReturnType<typeof setTimeout> | undefined;
     this.wakers.add(waker);
     signal?.addEventListener("abort", () => waker.wake(), { signal: over.signal });
-    try {
-      (async () => apply(this.gate, id, digest, await ask(request, { signal: over.signal })))().catch((error) => {
-        failure = { error };
-        waker.wake();
-      });
+    (async () => apply(gate, id, digest, await ask(request, { signal: over.signal, gate })))().catch((error) => {
+      failure = { error };
+      waker.wake();
+    });
+    const changed = async (version: number) => {
       for (;;) {
+        clearTimeout(timer);
         const woken = new Promise<void>((resolve) => {
           waker.wake = resolve;
           timer = setTimeout(resolve, POLL_MS);
@@ -72,12 +73,13 @@ export class Waits {
         if (row?.version !== version || this.ledger.now() >= expiresAt) return;
         if (failure) throw failure.error;
         await woken;
-        clearTimeout(timer);
       }
-    } finally {
+    };
+    const end = () => {
       clearTimeout(timer);
       this.wakers.delete(waker);
       over.abort();
-    }
+    };
+    return { id, changed, end };
   }
 }

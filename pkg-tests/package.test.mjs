@@ -28,7 +28,7 @@ test("npx confirmgate demo", () => {
 
 test("an unknown command fails with a hint", () => {
   const { status, stderr } = confirmgate("dem");
-  assert.equal(status, 1);
+  assert.equal(status, 2);
   assert.match(stderr, /Did you mean demo/);
 });
 

@@ -2,7 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { fail, output, root, run, runTool } from "./shell.mjs";
 import { ensureBuildTools, WASM } from "./toolchain.mjs";
 
@@ -31,7 +31,7 @@ function installPackages() {
   run("npm", ["ci", "--include=dev"], { env: { ...process.env, CONFIRMGATE_INSTALLING: "1" } });
 }
 
-function buildModule(name, crate, profile) {
+function buildModule(name, crate, profile, ...flags) {
   const target = JSON.parse(output("cargo", ["metadata", "--format-version=1", "--no-deps"])).target_directory;
   const [built, bound] = [
     join(target, WASM, profile, `${crate.replace("-", "_")}.wasm`),
@@ -48,6 +48,7 @@ function buildModule(name, crate, profile) {
     "--crate-type=cdylib",
     "--target",
     WASM,
+    ...flags,
   ]);
   const options = ["--target=no-modules", "--remove-name-section", "--remove-producers-section", "--out-name", name];
   run("wasm-bindgen", [built, ...options, "--out-dir", dirname(bound)]);
@@ -62,19 +63,24 @@ function buildModule(name, crate, profile) {
 async function buildCore() {
   ensureBuildTools();
   rmSync("generated", { recursive: true, force: true });
-  buildModule("core", "confirmgate", "release");
+  buildModule("core", "confirmgate", "release", "--features=core-module");
+  buildModule("review", "confirmgate", "release", "--features=review-module", "--", "-Copt-level=s");
   buildModule("sql", "confirmgate-sql", "small");
+  writeFileSync("generated/policy.schema.json", `${await generateTypes("policy", "policy", "policy/source")}\n`);
+  await generateTypes("review", "review-model", "review/model");
+}
 
-  const schema = output("cargo", ["run", "--locked", "--example=policy_schema", "--features=schema"], {
+/** Writes the TypeScript types of some Rust types, and gives their JSON Schema. */
+async function generateTypes(kind, file, source) {
+  const schema = output("cargo", ["run", "--locked", "--example=json_schema", "--features=schema", kind], {
     stdio: ["ignore", "pipe", 2],
   });
-  if (!schema) fail("the policy's JSON Schema could not be generated");
-  writeFileSync("generated/policy.schema.json", `${schema}\n`);
+  if (!schema) fail(`the JSON Schema of a ${kind} could not be generated`);
   const { compile } = await import("json-schema-to-typescript");
-  const types = await compile(JSON.parse(schema), "Policy", {
-    bannerComment: "// Generated from src/policy/source.rs.",
-  });
-  writeFileSync("generated/policy.ts", types.replace(/(\w+|\([^()]*\))\[\]/g, "readonly $1[]"));
+  const options = { bannerComment: `// Generated from src/${source}.rs.`, additionalProperties: false };
+  const types = await compile(JSON.parse(schema), kind, { ...options, unreachableDefinitions: true });
+  writeFileSync(`generated/${file}.ts`, types.replace(/(\w+|\([^()]*\))\[\]/g, "readonly $1[]"));
+  return schema;
 }
 
 async function buildPackage() {
@@ -84,28 +90,35 @@ async function buildPackage() {
     index: "js/index.ts",
     sqlite: "js/stores/sqlite.ts",
     sandbox: "js/sandbox/index.ts",
+    review: "js/review/index.ts",
+    terminal: "js/terminal/index.ts",
+    home: "js/home/index.ts",
     cli: "js/cli/main.ts",
   };
   // One file for each entry point starts fastest. They import each other, so there is one GateError.
   const siblings = {
     name: "siblings",
     setup: (bundler) =>
-      bundler.onResolve({ filter: /^\..*\/(index|sqlite)\.js$/ }, ({ path }) => ({
-        path: `./${path.split("/").pop()}`,
-        external: true,
-      })),
+      bundler.onResolve({ filter: /^\.\.?\// }, ({ path, resolveDir, kind }) => {
+        const source = resolve(resolveDir, path).replace(/\.js$/, ".ts");
+        const name = Object.keys(entries).find((name) => resolve(entries[name]) === source);
+        return name && kind !== "entry-point" ? { path: `./${name}.js`, external: true } : undefined;
+      }),
   };
+  const common = { bundle: true, loader: { ".css": "text" } };
+  const page = await build({ ...common, entryPoints: ["js/review/page/app.ts"], minify: true, write: false });
   await build({
+    ...common,
     entryPoints: entries,
     outdir: "dist",
-    bundle: true,
     format: "esm",
     platform: "node",
     target: "node20",
     packages: "external",
     plugins: [siblings],
+    define: { INBOX_SCRIPT: JSON.stringify(page.outputFiles[0].text) },
   });
-  for (const file of ["core.wasm", "sql.wasm", "policy.schema.json"])
+  for (const file of ["core.wasm", "sql.wasm", "review.wasm", "policy.schema.json"])
     cpSync(join("generated", file), join("dist", file));
   runTool("typescript/bin/tsc", "--emitDeclarationOnly", "--outDir", "dist/types");
 }
@@ -115,7 +128,7 @@ if (!process.env.CONFIRMGATE_INSTALLING) {
   await stage("node_modules/.confirmgate-stamp", ["package-lock.json"], installPackages);
   await stage(
     "generated/.stamp",
-    ["src", "sql", "examples/policy_schema.rs", "Cargo.toml", "Cargo.lock", ".cargo", "scripts/build.mjs"],
+    ["src", "sql", "examples/json_schema.rs", "Cargo.toml", "Cargo.lock", ".cargo", "scripts/build.mjs"],
     buildCore,
   );
   await stage("dist/.stamp", ["js", "generated", "package.json", "tsconfig.json"], buildPackage);

@@ -9,7 +9,17 @@ import { root, run } from "./shell.mjs";
 import { ensureTestTools } from "./toolchain.mjs";
 
 /** What the tests use besides the package. Nothing else of this checkout is within their reach. */
-const TEST_PACKAGES = ["ajv", "canonicalize", "fast-check", "pg", "typescript", "valibot", "zod"];
+const TEST_PACKAGES = [
+  "ajv",
+  "axe-core",
+  "canonicalize",
+  "fast-check",
+  "pg",
+  "playwright-core",
+  "typescript",
+  "valibot",
+  "zod",
+];
 
 const project = mkdtempSync(join(tmpdir(), "confirmgate-user-"));
 process.on("exit", () => rmSync(project, { recursive: true, force: true }));

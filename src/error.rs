@@ -34,6 +34,10 @@ codes! {
     UnknownRequest = "unknown_request",
     NotPending = "not_pending",
     DigestMismatch = "digest_mismatch",
+    SignatureRequired = "signature_required",
+    NotAnApprover = "not_an_approver",
+    TypedMismatch = "typed_mismatch",
+    NotEditable = "not_editable",
     StoreCorrupt = "store_corrupt",
     CoreFailed = "core_failed",
 }

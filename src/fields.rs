@@ -51,6 +51,11 @@ impl FieldWriter<'_> {
         self
     }
 
+    pub fn sized(&mut self, bytes: &[u8]) -> &mut Self {
+        push_sized(self.0, bytes);
+        self
+    }
+
     /// The empty string stands for none.
     #[inline(always)]
     pub fn text(&mut self, text: Option<&str>) -> &mut Self {
@@ -82,9 +87,15 @@ impl<'a> FieldReader<'a> {
         Some(u64::from_le_bytes(self.bits()?.0)).filter(|number| *number < 1 << 53)
     }
 
+    #[inline(always)]
+    pub fn sized(&mut self) -> Option<&'a [u8]> {
+        let bytes;
+        (bytes, self.0) = split_sized(self.0)?;
+        Some(bytes)
+    }
+
     pub fn optional(&mut self) -> Option<Option<&'a str>> {
-        let text;
-        (text, self.0) = split_sized(self.0)?;
+        let text = self.sized()?;
         if text.is_empty() { Some(None) } else { str::from_utf8(text).ok().map(Some) }
     }
 

@@ -12,6 +12,7 @@ mod action;
 mod address;
 mod append;
 mod approval;
+pub mod approver;
 mod args;
 pub mod audit;
 mod bits;
@@ -22,16 +23,20 @@ mod fields;
 pub mod http_message;
 mod inspect;
 mod keys;
+mod outline;
 mod policy;
+pub mod review;
 pub mod seal;
 mod token;
-#[cfg(target_arch = "wasm32")]
+#[cfg(all(target_arch = "wasm32", feature = "core-module"))]
 pub mod wasm;
+#[cfg(all(target_arch = "wasm32", feature = "review-module"))]
+pub mod wasm_review;
 
 pub use action::{Action, Digest, Fault, HostSha256};
 pub use approval::{
-    Call, Caller, Claim, Core, Ending, Outcome, Proposal, Random, Request, RequestId, Row, RowKey, Step,
-    Subject, Write, Writes,
+    Ballot, Call, Caller, Claim, Core, Ending, Outcome, Proposal, Random, Request, RequestId, Row, RowKey,
+    Step, Subject, Write, Writes,
 };
 pub use args::{Args, Limits};
 pub use bits::Bits;

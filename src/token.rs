@@ -20,7 +20,7 @@ pub struct Statement<'a> {
 }
 
 impl Statement<'_> {
-    fn bytes(&self) -> Vec<u8> {
+    pub fn bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(192);
         let mut out = FieldWriter(&mut bytes);
         out.bytes(*b"confirmgate decision v1\0").bytes(self.request.0).bytes(self.digest.0);

@@ -2,7 +2,7 @@ import { bind } from "../../generated/core.js";
 import { describe, type ErrorCode, GateError, misuse } from "../errors.js";
 import type { Json } from "../types.js";
 import { Frame, type Operation } from "./frame.js";
-import { SqlInspector } from "./sql.js";
+import { Modules } from "./modules.js";
 import { TapeWriter } from "./tape.js";
 import type { Limits } from "./unfit.js";
 
@@ -15,7 +15,7 @@ export interface Sha256 {
 
 /** What differs from one JavaScript runtime to another. */
 export interface Platform {
-  wasm(name: "core" | "sql"): WebAssembly.Module | Promise<WebAssembly.Module>;
+  wasm(name: "core" | "sql" | "review"): WebAssembly.Module | Promise<WebAssembly.Module>;
   sha256?(): Sha256;
   /** The directory that the user has chosen for the gate's own files. */
   home?(): string | undefined;
@@ -42,7 +42,8 @@ export class Core {
   readonly keepAuditMs: number | undefined;
   readonly pendingReason: string;
   readonly inspectsSql: boolean;
-  readonly sql = new SqlInspector();
+  readonly hasApprovers: boolean;
+  readonly modules: Modules;
   /** The call whose proposal the instance holds. */
   proposer: object | undefined;
   private instance: Instance | undefined;
@@ -54,12 +55,14 @@ export class Core {
     private readonly policy: unknown,
     private readonly secrets: Uint8Array[],
   ) {
+    this.modules = new Modules(platform);
     const settings = this.start().frame;
     this.limits = { bytes: settings.number(), depth: settings.number() };
     this.rememberMs = settings.number();
     this.keepAuditMs = settings.number() || undefined;
     this.pendingReason = settings.text();
     this.inspectsSql = settings.number() === 1;
+    this.hasApprovers = settings.number() === 1;
   }
 
   private start(): Instance {
@@ -67,7 +70,7 @@ export class Core {
     const { memory } = wasm.initSync({ module: this.module });
     const frame = new Frame(memory, (capacity, written) => this.guard(() => wasm.reserve(capacity, written)));
     const { platform } = this;
-    const answer = wasm.configure(this.policy, this.secrets, platform.sha256?.(), this.sql, platform.home?.());
+    const answer = wasm.configure(this.policy, this.secrets, platform.sha256?.(), this.modules, platform.home?.());
     if (frame.open(answer).number()) throw readError(frame);
     this.instance = { call: wasm.call, frame };
     return this.instance;

@@ -25,6 +25,10 @@ export enum Operation {
   BinaryBody,
   Grants,
   Protects,
+  Challenge,
+  Edit,
+  Review,
+  VerifyHeads,
 }
 
 const ABSENT = -1;

@@ -3,8 +3,8 @@
 import type { GateError } from "../errors.js";
 import { concat } from "../slab.js";
 import type { Linked, Row, Write } from "../stores/store.js";
-import type { ApprovalRequest, BlockCode, Blocked, Classification, Json, Pending } from "../types.js";
-import { type Core, readError, type Snapshot } from "./core.js";
+import { type Answer, readAnswer, readKey } from "./answers.js";
+import type { Core, Snapshot } from "./core.js";
 import { type Frame, Operation } from "./frame.js";
 
 /** Why the host could not make a snapshot. */
@@ -23,9 +23,32 @@ export interface RunCall {
   scope: string | undefined;
   callId: string | undefined;
   requester: string | undefined;
-  dryRun: boolean;
-  isFetch: boolean;
+  purpose: string | undefined;
+  flags: number;
 }
+
+/** As in `src/wasm/steps.rs`. */
+export enum RunFlag {
+  DryRun = 1,
+  IsFetch = 2,
+  IgnoresArgs = 4,
+  /** The arguments are an approver's edit, and `awaited` is its request. */
+  IsEdited = 8,
+}
+
+export interface Ballot {
+  id: string;
+  by: string;
+  /** The digest of what was shown, or the reason of a rejection. */
+  detail: string;
+}
+
+export type DecidingCall = Ballot &
+  (
+    | { operation: Operation.Challenge | Operation.Reject }
+    | { operation: Operation.Approve; typed: string[] | undefined; signature: Uint8Array[] | undefined }
+    | { operation: Operation.Edit; tool: string; args: Snapshot; isParsed: boolean }
+  );
 
 /** A row that is absent has version 0. Its value is empty then, and when it cannot be decrypted. */
 export interface LoadedRow extends Row {
@@ -44,7 +67,8 @@ export interface FinishCall {
 export type Call =
   | RunCall
   | FinishCall
-  | { operation: Operation.Approve | Operation.Reject; id: string; by: string; detail: string | undefined }
+  | DecidingCall
+  | { operation: Operation.Review; id: string; history: string | undefined }
   | { operation: Operation.View; id: string };
 
 export interface Need {
@@ -52,16 +76,6 @@ export interface Need {
   withArgs: boolean;
   named: boolean;
 }
-
-export type Answer =
-  | { status: "nothing" }
-  | { status: "execute"; ticket: LoadedRow; lane: "read" | "allow" | "confirm"; argsJson: string | undefined }
-  | { status: "pending"; version: number; pending: Pending }
-  | Blocked
-  | (Classification & { status: "dry_run"; digest: string })
-  | { status: "approved"; token: string }
-  | { status: "viewed"; request: ApprovalRequest }
-  | { status: "refused"; error: GateError };
 
 /** Entries that the core linked on a guess. The bytes lie in wasm memory until its next call. */
 export interface Log extends Linked {
@@ -76,80 +90,7 @@ export interface Change {
   answer: Answer;
 }
 
-const LANES = ["read", "allow", "confirm", "deny"] as const;
 const TOKEN_LENGTH = 110;
-const NOTHING: Answer = { status: "nothing" };
-
-export function readRuling(answer: Frame): Classification {
-  return { lane: LANES[answer.number()] ?? "deny", rule: answer.text(), reason: answer.text() };
-}
-
-/** `known`: the keys that the call and its answer have named so far. */
-function readKey(answer: Frame, known: string[]): string {
-  const index = answer.index();
-  if (index === known.length) known.push(answer.text());
-  return known[index] as string;
-}
-
-function readRequest(answer: Frame, known: string[], args: Json): ApprovalRequest {
-  const request: ApprovalRequest = {
-    id: readKey(answer, known),
-    digest: answer.text(),
-    tool: answer.text(),
-    args,
-    rule: answer.text(),
-    reason: answer.text(),
-    createdAt: answer.number(),
-    expiresAt: answer.number(),
-  };
-  const destination = answer.optional();
-  const scope = answer.optional();
-  const callId = answer.optional();
-  const requester = answer.optional();
-  if (destination) request.destination = destination;
-  if (scope) request.scope = scope;
-  if (callId) request.callId = callId;
-  if (requester) request.requester = requester;
-  return request;
-}
-
-function readAnswer(core: Core, answer: Frame, known: string[], writes: Write[], args: Snapshot | undefined): Answer {
-  switch (answer.index()) {
-    case 1: {
-      const { key, version, value } = writes[writes.length - 1] as Write;
-      return {
-        status: "execute",
-        ticket: { key, version, value, args: undefined, named: false },
-        lane: answer.index() === 1 ? "confirm" : "allow",
-        argsJson: answer.optional(),
-      };
-    }
-    case 2: {
-      const ticket = { key: readKey(answer, known), version: 0, value: answer.bytes(), args: undefined, named: false };
-      return { status: "execute", ticket, lane: "read", argsJson: undefined };
-    }
-    case 3: {
-      const version = answer.number();
-      const request = readRequest(answer, known, args?.value ?? null);
-      return { status: "pending", version, pending: { status: "pending", request, reason: core.pendingReason } };
-    }
-    case 4: {
-      const blocked: Blocked = { status: "blocked", code: answer.text() as BlockCode, reason: answer.text() };
-      const outcome = answer.optional() as Blocked["outcome"];
-      return outcome ? { ...blocked, outcome } : blocked;
-    }
-    case 5:
-      return { status: "dry_run", ...readRuling(answer), digest: answer.text() };
-    case 6:
-      return { status: "approved", token: answer.text() };
-    case 7:
-      return { status: "viewed", request: readRequest(answer, known, JSON.parse(answer.text())) };
-    case 8:
-      return { status: "refused", error: readError(answer) };
-    default:
-      return NOTHING;
-  }
-}
 
 function readLog(answer: Frame): Log {
   return {
@@ -212,14 +153,27 @@ function beginRun(core: Core, call: RunCall): Frame {
       .putNumber(args.error.code === "too_large" ? 1 : 0)
       .put(args.error.message)
       .put(args.redacted);
-  input.put(call.token).put(call.awaited).put(call.scope).put(call.callId).put(call.requester);
-  return input.putNumber(call.dryRun ? 1 : 0).putNumber(call.isFetch ? 1 : 0);
+  input.putNumber(call.flags).put(call.token).put(call.awaited);
+  return input.put(call.scope).put(call.callId).put(call.requester).put(call.purpose);
+}
+
+function beginDeciding(core: Core, call: DecidingCall): Frame {
+  const input =
+    call.operation === Operation.Edit
+      ? core.beginWith(call.args).put(call.tool).putNumber(+call.isParsed)
+      : core.begin();
+  input.put(call.id).put(call.by).put(call.detail);
+  if (call.operation !== Operation.Approve) return input;
+  if (call.typed) for (const text of call.typed) input.put(text);
+  input.put(undefined);
+  return call.signature?.reduce((input, part) => input.putBytes(part), input) ?? input.put(undefined);
 }
 
 const keyOf = (row: LoadedRow) => row.key;
 
 export function argsOfCall(call: Call): Snapshot | undefined {
-  return call.operation === Operation.Run && "value" in call.args ? call.args : undefined;
+  const hasArgs = call.operation === Operation.Run || call.operation === Operation.Edit;
+  return hasArgs && "value" in call.args ? call.args : undefined;
 }
 
 /** Gives the rows that the core still needs, or its decision. */
@@ -231,7 +185,8 @@ export function step(core: Core, call: Call, rows: LoadedRow[], now: number): Ne
     input = resumes ? core.begin() : beginRun(core, call);
   } else if (call.operation === Operation.Finish) input = putRow(core.begin(), call.ticket).put(call.error);
   else if (call.operation === Operation.View) input = core.begin().put(call.id);
-  else input = core.begin().put(call.id).put(call.by).put(call.detail);
+  else if (call.operation === Operation.Review) input = core.begin().put(call.id).put(call.history);
+  else input = beginDeciding(core, call);
   input.putNumber(now);
   for (const row of rows) putRow(input, row);
   const known = call.operation === Operation.Finish ? [call.ticket.key] : rows.map(keyOf);

@@ -4,3 +4,8 @@ const decoder = new TextDecoder();
 export function splitLines(lines: Uint8Array): string[] {
   return decoder.decode(lines).split("\n").slice(0, -1);
 }
+
+/** For SQL's LIKE, with a backslash as its escape. */
+export function likePattern(contains: string): string {
+  return `%${contains.replace(/[%_\\]/g, "\\$&")}%`;
+}

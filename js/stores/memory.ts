@@ -1,6 +1,6 @@
 import { splitLines } from "./lines.js";
 import { PackedRows } from "./packed-rows.js";
-import type { AuditCut, Chain, Commit, Row, Store, Write } from "./store.js";
+import type { AuditCut, Chain, Commit, Found, Row, Search, Store, Write } from "./store.js";
 
 const CHAIN = "main";
 const PACK_EVERY = 256;
@@ -21,6 +21,7 @@ class Memory {
   private readonly packed = new PackedRows();
   private commitsUntilPacking = PACK_EVERY;
   private readonly pages: Page[] = [];
+  private cutPages = 0;
   private head: Uint8Array | undefined;
   private checkpoint: Uint8Array | undefined;
 
@@ -73,6 +74,20 @@ class Memory {
     for (const page of this.pages.map((page) => ({ ...page }))) yield* entriesOf(page);
   }
 
+  /** A cursor counts the pages before it, and the entries of its own page. */
+  search({ contains, limit, scan, cursor }: Search): Found {
+    const entries: string[] = [];
+    let [page = 0, before] = cursor?.split(".").map(Number) ?? [this.cutPages + this.pages.length - 1];
+    for (let seen = 0; this.pages[page - this.cutPages]; page--, before = undefined) {
+      const lines = entriesOf(this.pages[page - this.cutPages] as Page).slice(0, before);
+      for (let line = lines.pop(); line !== undefined; line = lines.pop()) {
+        if (entries.length === limit || seen++ === scan) return { entries, cursor: `${page}.${lines.length + 1}` };
+        if (line.toLowerCase().includes(contains)) entries.push(line);
+      }
+    }
+    return { entries, cursor: undefined };
+  }
+
   chains(): Chain[] {
     return this.head ? [{ name: CHAIN, head: this.head.slice(), checkpoint: this.checkpoint }] : [];
   }
@@ -86,7 +101,7 @@ class Memory {
     const checkpoint = last && cut?.checkpoint(entriesOf(last).at(-1) ?? "");
     if (checkpoint) {
       this.checkpoint = checkpoint;
-      this.pages.splice(0, count);
+      this.cutPages += this.pages.splice(0, count).length;
     }
     return false;
   }
@@ -101,6 +116,7 @@ export function memoryStore(): Store {
     commit: (commit) => memory.commit(commit),
     pending: () => [...memory.recent.values()].filter((row) => row.pending).map((row) => row.key),
     entries: () => memory.entries(),
+    recent: (search) => memory.search(search),
     chains: () => memory.chains(),
     prune: (now, cut) => memory.prune(now, cut),
     close() {},

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { GateError } from "../index.js";
-import { splitLines } from "./lines.js";
+import { likePattern, splitLines } from "./lines.js";
 import { type Database, openDatabase } from "./sqlite-database.js";
-import type { AuditCut, Awaitable, Commit, Row, Store } from "./store.js";
+import type { AuditCut, Awaitable, Commit, Found, Row, Search, Store } from "./store.js";
 
 /** SQLite has one writer at a time, so one chain costs nothing and orders every entry. */
 const CHAIN = "main";
@@ -53,6 +53,21 @@ function prepare(db: Database) {
     return true;
   }
 
+  const ends = db.prepare<[], { first: number | null; last: number | null }>(
+    "SELECT (SELECT min(seq) FROM confirmgate_audit) AS first, (SELECT max(seq) FROM confirmgate_audit) AS last",
+  );
+  const matching = db.prepare<[number, number, string, number], { seq: number; entry: string }>(
+    "SELECT seq, entry FROM confirmgate_audit WHERE seq > ? AND seq <= ? AND entry LIKE ? ESCAPE '\\' ORDER BY seq DESC LIMIT ?",
+  );
+
+  function recent({ contains, limit, scan, cursor }: Search): Found {
+    const { first, last } = ends.get() ?? {};
+    const from = cursor === undefined ? (last ?? 0) : Number(cursor);
+    const found = matching.all(from - scan, from, likePattern(contains), limit);
+    const next = found.length === limit ? (found.at(-1)?.seq ?? 0) - 1 : from - scan;
+    return { entries: found.map(({ entry }) => entry), cursor: next >= (first ?? 1) ? String(next) : undefined };
+  }
+
   function cutAudit(cut: AuditCut): number {
     const oldest = page.all(0, Number.MAX_SAFE_INTEGER);
     const firstKept = oldest.findIndex(({ at }) => at > cut.committedBy);
@@ -71,7 +86,16 @@ function prepare(db: Database) {
     return Math.max(...dropped, cut ? cutAudit(cut) : 0) === PAGE;
   }
 
-  return { db, load, chain, page, commit: db.transaction(commit).immediate, prune: db.transaction(prune).immediate };
+  return {
+    db,
+    load,
+    chain,
+    page,
+    ends,
+    recent,
+    commit: db.transaction(commit).immediate,
+    prune: db.transaction(prune).immediate,
+  };
 }
 
 function isBusy(error: unknown): boolean {
@@ -111,6 +135,7 @@ export function sqliteStore(path: string): Store {
   return {
     load: (keys, withArgs) => use((sql) => keys.map((key) => sql.load(key, withArgs))),
     commit: (commit) => use((sql) => sql.commit(commit)),
+    recent: (search) => use((sql) => sql.recent(search)),
     prune: (now, cut) => use((sql) => sql.prune(now, cut)),
 
     async *pending() {
@@ -119,9 +144,7 @@ export function sqliteStore(path: string): Store {
     },
 
     async *entries() {
-      const last = await use((sql) =>
-        sql.db.prepare<[], number>("SELECT max(seq) FROM confirmgate_audit").pluck().get(),
-      );
+      const last = await use((sql) => sql.ends.get()?.last);
       // By pages, since an open cursor would stop this connection from writing meanwhile.
       for (let after: number | undefined = Number.MIN_SAFE_INTEGER; after !== undefined; ) {
         const from: number = after;

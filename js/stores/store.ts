@@ -49,6 +49,23 @@ export interface AuditCut {
   checkpoint(entry: string): Uint8Array | undefined;
 }
 
+export interface Search {
+  /** Lower-case ASCII. An entry matches if it holds this text, in either letter case. */
+  contains: string;
+  /** Stop after this many matches, or after looking at about `scan` entries. */
+  limit: number;
+  scan: number;
+  /** From an earlier search, by way of a client. `undefined`: begin with the newest entry. */
+  cursor: string | undefined;
+}
+
+export interface Found {
+  /** Newest first. */
+  entries: string[];
+  /** Where to go on, unless the oldest entry has been looked at. */
+  cursor: string | undefined;
+}
+
 /** Keeps rows and audit entries, and decides nothing. */
 export interface Store {
   /** The store never leaves the process. For any other, values and arguments come encrypted. */
@@ -61,6 +78,7 @@ export interface Store {
   pending(): Iterable<string> | AsyncIterable<string>;
   /** The audit entries, each chain's in order. */
   entries(): Iterable<string> | AsyncIterable<string>;
+  recent(search: Search): Awaitable<Found>;
   chains(): Awaitable<Chain[]>;
   /** Drops what is due. `true`: it stopped early and should be called again soon. */
   prune(now: number, cut: AuditCut | undefined): Awaitable<boolean>;

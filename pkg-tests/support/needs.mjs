@@ -22,6 +22,10 @@ const folders = [
   ...(existsSync(debian) ? readdirSync(debian) : []).map((version) => join(debian, version, "bin")),
 ];
 export const postgresFolder = folders.find((folder) => existsSync(join(folder, "initdb")));
+const find = (...names) => folders.flatMap((folder) => names.map((name) => join(folder, name))).find(existsSync);
+export const chromiumPath = process.env.CHROMIUM ?? find("chromium", "chromium-browser", "google-chrome");
+export const needsChromium = unless(chromiumPath, "Chromium on PATH, or in CHROMIUM");
+export const needsTmux = unless(find("tmux"), "tmux");
 export const needsPostgres = unless(postgresFolder, "a PostgreSQL server");
 
 /** For a longer or a different run of the tests that generate their input. */

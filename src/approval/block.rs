@@ -2,7 +2,7 @@
 
 use super::run::{Answer, Run};
 use super::turn::Turn;
-use super::{Ending, Outcome, Proposal, RequestId};
+use super::{Ending, Outcome, Proposal, Request, RequestId};
 use crate::{Code, Fault};
 
 pub const UNREADABLE: &str = "the stored request was altered, or its key is not in the key ring";
@@ -45,13 +45,23 @@ impl<'a> Turn<'_, 'a> {
         blocked(code, cause, None)
     }
 
-    pub fn block_spent(&mut self, run: &Run<'_>, request: RequestId, ending: Ending) -> Answer<'a> {
+    pub fn block_flood(&mut self, run: &Run<'_>, most: u32) -> Answer<'a> {
+        let cause = format!("the limit of {most} requests that wait for a decision has been reached");
+        self.audit_block(run, None, Code::Denied, &cause);
+        let reason = format!("Not run: {cause}. Tell the user, and call again once some are decided.");
+        Ok(Outcome::Blocked { code: Code::Denied, reason, ending: None })
+    }
+
+    pub fn block_spent(&mut self, run: &Run<'_>, request: &Request<'_>, ending: Ending) -> Answer<'a> {
         let cause = match ending {
             Ending::Done => "this action already ran",
             Ending::Failed => "this action already ran and failed, perhaps after taking effect",
             Ending::Unknown => "this action already started, and may have taken effect",
         };
-        self.audit_block(run, Some(request), Code::AlreadyUsed, cause);
+        let editor =
+            request.edit.as_ref().filter(|_| request.digest != run.checked.digest).map(|edit| edit.by);
+        let cause = &editor.map_or(cause.into(), |by| format!("as edited by {by}, {cause}"));
+        self.audit_block(run, Some(request.id), Code::AlreadyUsed, cause);
         blocked(Code::AlreadyUsed, cause, Some(ending))
     }
 

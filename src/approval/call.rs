@@ -2,7 +2,7 @@
 
 use super::{Ending, Request, RequestId, Row, RowKey, Subject};
 use crate::action::KeyOrder;
-use crate::{Code, Digest, Error, Fault, Ruling, Token, Verdict};
+use crate::{Bits, Code, Digest, Error, Fault, Ruling, Token, Verdict};
 
 /// How a caller names the approval that it means to spend.
 pub enum Claim {
@@ -10,6 +10,8 @@ pub enum Claim {
     Malformed,
     /// The request that this very call opened, and has been waiting on.
     Awaited(RequestId),
+    /// The request that [`Outcome::Edited`] named, whose arguments this call now has.
+    Edited(RequestId),
 }
 
 impl Claim {
@@ -24,9 +26,13 @@ pub struct Caller {
     pub scope: Option<String>,
     pub call_id: Option<String>,
     pub requester: Option<String>,
+    /// What the agent says that the action is for.
+    pub purpose: Option<String>,
     pub dry_run: bool,
     /// The host built the action from a real HTTP request.
     pub is_fetch: bool,
+    /// What the host will execute does not depend on the arguments, so an edit would have no effect.
+    pub ignores_args: bool,
 }
 
 pub(super) const LONGEST_NAME: usize = 1024;
@@ -77,13 +83,30 @@ impl Proposal {
     }
 }
 
-/// An id or digest is `None` when the caller's text was not one, so that the refusal is audited.
+/// An approver's say on a request. An id or digest is `None` when the caller's text was not one, so that
+/// the refusal is audited.
+#[derive(Default)]
+pub struct Ballot<'a> {
+    pub id: Option<RequestId>,
+    pub by: &'a str,
+    /// Of what was shown.
+    pub digest: Option<Digest>,
+    /// The path of each field that was typed, with the text.
+    pub typed: Vec<(&'a str, &'a str)>,
+    /// The bytes of a [`Signature`](crate::approver::Signature) of the [`Outcome::Challenge`].
+    pub signature: Option<&'a [u8]>,
+}
+
 pub enum Call<'a> {
     Run(&'a Proposal),
-    Approve {
-        id: Option<RequestId>,
-        by: &'a str,
-        digest: Option<Digest>,
+    Challenge(Ballot<'a>),
+    Approve(Ballot<'a>),
+    /// Puts the proposal in place of the ballot's request.
+    Edit {
+        proposal: &'a Proposal,
+        ballot: Ballot<'a>,
+        /// The proposal is the output of the schema that the request's own call had.
+        is_parsed: bool,
     },
     Reject {
         id: Option<RequestId>,
@@ -93,6 +116,11 @@ pub enum Call<'a> {
     /// Reads a pending request with its arguments.
     View {
         id: RequestId,
+    },
+    /// Gathers what a [review](crate::review) is built from. `history`: see [`Outcome::NeedHistory`].
+    Review {
+        id: Option<RequestId>,
+        history: Option<&'a str>,
     },
     /// Records how an execution ended. `error` names the kind of error, if one was thrown. After a
     /// conflict, call again with the ticket's version set to zero.
@@ -106,7 +134,7 @@ impl Call<'_> {
     /// The request that an approval or a token names. A host may load its row before the first step.
     pub fn request(&self) -> Option<RequestId> {
         match self {
-            Self::Approve { id, .. } => *id,
+            Self::Approve(ballot) => ballot.id,
             Self::Run(Proposal { caller: Caller { claim: Some(Claim::Token(token)), .. }, .. }) => {
                 Some(token.request)
             }
@@ -118,8 +146,8 @@ impl Call<'_> {
 pub enum Step<'a> {
     /// Load these rows and step again, with all the rows loaded so far.
     Need(Vec<RowKey>),
-    /// Likewise, for one row together with its arguments.
-    NeedArgs(RowKey),
+    /// Likewise, together with their arguments.
+    NeedArgs(Vec<RowKey>),
     /// Holds only once [`Core::writes`](super::Core::writes) and [`Core::log`](super::Core::log) are
     /// committed together. After a conflict, start the call over with no rows.
     Decided(Outcome<'a>),
@@ -148,7 +176,29 @@ pub enum Outcome<'a> {
         ruling: Ruling,
         digest: Digest,
     },
+    /// An approver edited the action. Pass `args` through the schema unless `is_parsed`, and propose them
+    /// with [`Claim::Edited`].
+    Edited {
+        id: RequestId,
+        args: String,
+        is_parsed: bool,
+        by: &'a str,
+        /// A sentence for the model.
+        reason: String,
+    },
+    /// What to sign; and the credential id, relying party and origin of each of the approver's passkeys.
+    Challenge {
+        message: Vec<u8>,
+        passkeys: Vec<[String; 3]>,
+    },
     Approved(Token),
+    /// The approval counts, and more are needed.
+    Short {
+        remaining: usize,
+    },
+    /// Call again with recent audit entries that have this fingerprint, newest first and one to a line.
+    NeedHistory(Bits<16>),
+    Dossier(Vec<u8>),
     Viewed {
         request: Box<Request<'a>>,
         args: String,

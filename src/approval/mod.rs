@@ -2,22 +2,26 @@
 //!
 //! ```text
 //! pending → approved → started → done | failed
-//!    ├→ rejected   └→ expired
-//!    └→ expired
+//!    ├→ rejected   ├→ expired
+//!    ├→ expired    └→ pending, if the policy now demands more
+//!    └→ replaced by an edit, which is pending
 //! ```
 
 mod block;
 mod call;
 mod decide;
+mod edit;
 mod open;
-mod quota;
 mod request;
 mod rows;
 mod run;
+mod scope;
 mod spend;
+mod tally;
 mod turn;
+mod view;
 
-pub use call::{Call, Caller, Claim, Outcome, Proposal, Step};
+pub use call::{Ballot, Call, Caller, Claim, Outcome, Proposal, Step};
 pub use request::{Ending, Request, RequestId, Subject};
 pub use rows::{Row, RowKey, Write, Writes};
 
@@ -84,7 +88,10 @@ impl Core {
         let mut turn = Turn { policy, keys, clock, random, now, rows, writes, log };
         let outcome = match *call {
             Call::Run(proposal) => turn.run(proposal),
-            Call::Approve { id, by, digest } => turn.approve(id, by, digest),
+            Call::Approve(ref ballot) => turn.approve(ballot),
+            Call::Challenge(ref ballot) => turn.challenge(ballot),
+            Call::Edit { proposal, ref ballot, is_parsed } => turn.edit(proposal, ballot, is_parsed),
+            Call::Review { id, history } => turn.review(id, history),
             Call::Reject { id, by, reason } => turn.reject(id, by, reason),
             Call::View { id } => turn.view(id),
             Call::Finish { ref ticket, error } => turn.finish(ticket, error),
@@ -93,7 +100,7 @@ impl Core {
             log.abandon_change();
             match halt {
                 Halt::Need(keys) => Ok(Step::Need(keys)),
-                Halt::NeedArgs(key) => Ok(Step::NeedArgs(key)),
+                Halt::NeedArgs(keys) => Ok(Step::NeedArgs(keys)),
                 Halt::Failed(error) => Err(error),
             }
         })

@@ -1,15 +1,18 @@
 //! A call that has no request yet: a read, an allowed side effect, or one to hold for approval.
 
-use super::quota::Quota;
-use super::request::State;
+use super::request::{Flag, Ran, State};
 use super::rows::{FORMAT, shard};
 use super::run::{Answer, Run};
+use super::tally::Tally;
 use super::turn::{Found, FoundRequest, Halt, Turn};
 use super::{Ending, Outcome, Request, RequestId, RowKey};
+use crate::approver::Demands;
 use crate::audit::Entry;
 use crate::fields::FieldWriter;
 use crate::policy::HOUR;
 use crate::{Lane, Ruling};
+
+const LONGEST_PURPOSE: usize = 1000;
 
 fn end_with_ruling(entry: Entry<'_>, lane: Lane, rule: &str, reason: &str) {
     entry.text("lane", lane.as_str()).text("rule", rule).text("reason", reason).end();
@@ -36,9 +39,20 @@ impl<'a> Turn<'_, 'a> {
         keys.map(|key| RowKey::action(key, run.scope, run.checked.digest))
     }
 
+    pub fn action_key(&self, run: &Run<'_>) -> RowKey {
+        RowKey::action(&self.keys.current, run.scope, run.checked.digest)
+    }
+
+    fn cap(&self, run: &Run<'_>) -> Option<(u32, RowKey)> {
+        self.policy.max_pending(run.scope).map(|most| (most, RowKey::waiting(run.scope)))
+    }
+
     /// The rows that [`Self::recall`] and [`Self::open`] begin with.
     pub fn memory_keys(&self, run: &Run<'_>) -> impl Iterator<Item = RowKey> {
-        self.action_keys(run).chain(run.is_allowed().then(|| run.quota_key()))
+        self.action_keys(run).chain(match run.is_allowed() {
+            true => Some(run.quota_key()),
+            false => self.cap(run).map(|(_, key)| key),
+        })
     }
 
     /// The latest request for this action in this scope, under any key of the ring.
@@ -54,23 +68,26 @@ impl<'a> Turn<'_, 'a> {
     }
 
     /// The quota of an allowed call, or why the call needs approval after all.
-    fn allowance(&self, run: &Run<'_>, repeated: bool) -> Result<Result<Quota, String>, Halt> {
+    fn allowance(&self, run: &Run<'_>, repeated: bool) -> Result<Result<Tally, String>, Halt> {
         let terms = run.verdict.terms;
-        let quota = match self.row(run.quota_key())?.decode(|fields| Quota::decode(fields, self.now)) {
+        let quota = match self
+            .row(run.quota_key())?
+            .decode(|fields| Tally::decode(fields, self.now.saturating_sub(HOUR)))
+        {
             _ if repeated && !terms.repeatable => {
                 return Ok(Err("this same action was already run or requested".into()));
             }
             Found::Unreadable => return Ok(Err("the count of allowed calls cannot be read".into())),
-            Found::Nothing => Quota::default(),
+            Found::Nothing => Tally::default(),
             Found::Some(quota) => quota,
         };
-        if quota.used() < terms.max_per_hour.into() {
+        if quota.total() < terms.max_per_hour.into() {
             return Ok(Ok(quota));
         }
         Ok(Err(format!("the policy allows only {} such calls an hour", terms.max_per_hour)))
     }
 
-    fn new_request(&mut self, run: &Run<'a>) -> Result<Box<Request<'a>>, Halt> {
+    pub fn new_request(&mut self, run: &Run<'a>) -> Result<Box<Request<'a>>, Halt> {
         let mut id = RequestId::ZERO;
         (self.random)(&mut id.0)?;
         id.0[0] = shard(run.scope);
@@ -89,14 +106,23 @@ impl<'a> Turn<'_, 'a> {
             approval_lifetime: run.verdict.terms.approval,
             keep_until: self.now,
             votes: Vec::new(),
+            purpose: None,
+            demands: Demands::default(),
+            ran: None,
+            edit: None,
+            replacement: None,
+            flags: 0,
         }))
     }
 
     /// Lets later calls find the request, which has ended by `until` at the latest.
+    pub fn point(&mut self, key: RowKey, id: RequestId, until: u64) -> Result<(), Halt> {
+        self.replace(key, until + self.policy.remember, |out| _ = out.bytes(id.0))
+    }
+
     fn point_at(&mut self, run: &Run<'_>, id: RequestId, until: u64) -> Result<(), Halt> {
-        let keys = run.call_key().into_iter().chain(self.action_keys(run).next());
-        keys.into_iter()
-            .try_for_each(|key| self.replace(key, until + self.policy.remember, |out| _ = out.bytes(id.0)))
+        let mut keys = run.call_key().into_iter().chain(run.is_remembered().then(|| self.action_key(run)));
+        keys.try_for_each(|key| self.point(key, id, until))
     }
 
     pub fn start_read(&mut self, run: &Run<'a>) -> Answer<'a> {
@@ -108,12 +134,12 @@ impl<'a> Turn<'_, 'a> {
     }
 
     /// `repeated`: the same action is remembered in the scope.
-    pub fn open(&mut self, run: &Run<'a>, repeated: bool) -> Answer<'a> {
+    pub fn open(&mut self, run: &Run<'a>, repeated: bool, ran: Option<Ran>) -> Answer<'a> {
         let allowance = run.is_allowed().then(|| self.allowance(run, repeated)).transpose()?;
         let mut request = self.new_request(run)?;
         match allowance {
             Some(Ok(mut quota)) => {
-                quota.count(self.now);
+                quota.add(self.now);
                 self.replace(run.quota_key(), self.now + HOUR, |out| quota.encode(out))?;
                 self.point_at(run, request.id, self.now)?;
                 self.enter(&mut request, State::Spent(Ending::Unknown), self.now);
@@ -128,8 +154,28 @@ impl<'a> Turn<'_, 'a> {
             Some(Err(reason)) => request.reason = reason.into(),
             None => {}
         }
+        if let Some((most, key)) = self.cap(run) {
+            if self.waiting(key)?.total() >= most.into() {
+                return self.block_flood(run, most);
+            }
+            request.flags |= Flag::Counted as u8;
+            self.count_waiting(&request, Tally::add)?;
+        }
+        if run.caller.is_fetch {
+            request.flags |= Flag::Fixed as u8;
+        }
+        // A model writes it, so a long one is cut and not refused.
+        let purpose = run.caller.purpose.as_deref();
+        request.purpose = purpose.and_then(|text| {
+            text.char_indices().nth(LONGEST_PURPOSE).map_or(purpose, |(end, _)| text.get(..end))
+        });
+        (request.demands, request.ran) = (run.demands(), ran);
+        self.point_at(run, request.id, request.latest_start())?;
+        self.hold(request)
+    }
+
+    pub fn hold(&mut self, mut request: Box<Request<'a>>) -> Answer<'a> {
         let expires_at = request.expires_at;
-        self.point_at(run, request.id, expires_at + request.approval_lifetime)?;
         self.enter(&mut request, State::Pending, expires_at);
         end_with_ruling(self.entry_of("requested", &request), Lane::Confirm, request.rule, &request.reason);
         Ok(Outcome::Pending(request))

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use crate::Digest;
 use crate::action::KeyOrder;
+use crate::approver::Demands;
 use crate::bits::Bits;
 use crate::clock::Stamp;
 use crate::fields::{FieldReader, FieldWriter};
@@ -12,8 +13,17 @@ use crate::token::{Proof, Statement};
 
 pub type RequestId = Bits<16>;
 
-/// The signature scheme of a vote.
+/// How a vote is proved: by the gate's HMAC, or by that and an approver's signature.
 const HMAC: u8 = 1;
+const SIGNED: u8 = 2;
+
+/// The first byte of each record after a request's fixed fields. A vote begins with 0 or 1.
+const FLAGS: u8 = 2;
+const DEMANDS: u8 = 3;
+const PURPOSE: u8 = 4;
+const RAN: u8 = 5;
+const EDIT: u8 = 6;
+const REPLACEMENT: u8 = 7;
 
 /// What is known of an execution that has started.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,10 +50,11 @@ pub(super) enum State {
     Rejected,
     Expired,
     Spent(Ending),
+    Replaced,
 }
 
 /// A state is stored as its place in this list.
-const STATES: [State; 7] = [
+const STATES: [State; 8] = [
     State::Pending,
     State::Approved,
     State::Rejected,
@@ -51,6 +62,7 @@ const STATES: [State; 7] = [
     State::Spent(Ending::Unknown),
     State::Spent(Ending::Done),
     State::Spent(Ending::Failed),
+    State::Replaced,
 ];
 
 impl State {
@@ -61,7 +73,16 @@ impl State {
             Self::Rejected => "rejected",
             Self::Expired => "expired",
             Self::Spent(_) => "spent",
+            Self::Replaced => "replaced",
         }
+    }
+
+    fn byte(self) -> u8 {
+        STATES.iter().take_while(|state| **state != self).count() as u8
+    }
+
+    fn decode(fields: &mut FieldReader<'_>) -> Option<Self> {
+        STATES.get(usize::from(fields.byte()?)).copied()
     }
 
     pub fn has_ended(self) -> bool {
@@ -79,7 +100,7 @@ pub struct Subject<'a> {
     pub requester: Option<&'a str>,
 }
 
-/// One approver's decision. A request holds a list of them, each naming its signature scheme.
+/// One approver's decision.
 pub(super) struct Vote<'a> {
     pub approved: bool,
     pub by: &'a str,
@@ -87,6 +108,34 @@ pub(super) struct Vote<'a> {
     pub expires_at: u64,
     pub note: Option<&'a str>,
     pub proof: Proof,
+    pub signature: Option<&'a [u8]>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Flag {
+    /// What runs does not depend on the arguments, so they cannot be edited.
+    Fixed = 1,
+    /// While pending, it counts towards its scope's cap.
+    Counted = 2,
+    /// It is an edit of an HTTP request, though the editor's policy may not say so.
+    Http = 4,
+}
+
+/// An earlier execution of the same action.
+#[derive(Clone, Copy)]
+pub(crate) struct Ran {
+    pub at: u64,
+    pub ending: Ending,
+}
+
+pub(crate) struct Edit<'a> {
+    pub by: &'a str,
+    /// The digest and the sketch of what the agent proposed.
+    pub original: Digest,
+    pub sketch: Cow<'a, [u8]>,
+    /// The arguments are the output of the agent's schema, and not as they were typed.
+    pub is_parsed: bool,
+    pub count: u8,
 }
 
 pub struct Request<'a> {
@@ -98,6 +147,12 @@ pub struct Request<'a> {
     pub rule: &'a str,
     pub reason: Cow<'a, str>,
     pub expires_at: u64,
+    pub purpose: Option<&'a str>,
+    pub(crate) demands: Demands<'a>,
+    pub(crate) ran: Option<Ran>,
+    pub(crate) edit: Option<Edit<'a>>,
+    pub(super) replacement: Option<RequestId>,
+    pub(super) flags: u8,
     pub(super) state: State,
     pub(super) order: KeyOrder,
     pub(super) fingerprint: Tag,
@@ -112,6 +167,32 @@ impl<'a> Request<'a> {
         self.created.at
     }
 
+    /// No approval of it can be spent after this.
+    pub(super) fn latest_start(&self) -> u64 {
+        self.expires_at + self.approval_lifetime
+    }
+
+    pub(crate) fn is_editable(&self) -> bool {
+        self.flags & Flag::Fixed as u8 == 0
+    }
+
+    pub(super) fn is_counted(&self) -> bool {
+        self.flags & Flag::Counted as u8 != 0
+    }
+
+    pub(crate) fn is_http(&self) -> bool {
+        self.subject.destination.is_some() || self.flags & Flag::Http as u8 != 0
+    }
+
+    pub(crate) fn is_signed_by(&self, name: &str) -> bool {
+        self.votes.iter().any(|vote| vote.by == name && vote.signature.is_some())
+    }
+
+    /// How many more signatures it needs.
+    pub(crate) fn remaining(&self) -> usize {
+        if self.demands.0.is_empty() { 0 } else { self.demands.remaining(|name| self.is_signed_by(name)) }
+    }
+
     pub(super) fn statement<'s>(&'s self, approved: bool, by: &'s str, expires_at: u64) -> Statement<'s> {
         Statement {
             request: self.id,
@@ -123,10 +204,9 @@ impl<'a> Request<'a> {
         }
     }
 
-    pub(super) fn encode(&self, out: &mut FieldWriter<'_>) {
+    pub(crate) fn encode(&self, out: &mut FieldWriter<'_>) {
         let Subject { tool, destination, scope, call_id, requester } = self.subject;
-        let state = STATES.iter().take_while(|state| **state != self.state).count() as u8;
-        out.bytes([state]).bytes(self.digest.0).bytes(self.order.0).bytes(self.fingerprint.0);
+        out.bytes([self.state.byte()]).bytes(self.digest.0).bytes(self.order.0).bytes(self.fingerprint.0);
         out.numbers([
             self.created.at,
             self.created.era,
@@ -140,20 +220,29 @@ impl<'a> Request<'a> {
         out.text(shown.then_some(self.rule)).text(shown.then_some(&self.reason));
         for vote in &self.votes {
             out.bytes([vote.approved.into()]).numbers([vote.cast.at, vote.cast.era, vote.expires_at]);
-            out.text(Some(vote.by))
-                .text(vote.note)
-                .bytes([HMAC])
-                .bytes(vote.proof.key.0)
-                .bytes(vote.proof.mac.0);
+            out.text(Some(vote.by)).text(vote.note).bytes([vote.signature.map_or(HMAC, |_| SIGNED)]);
+            out.bytes(vote.proof.key.0).bytes(vote.proof.mac.0);
+            vote.signature.map(|signature| out.sized(signature));
         }
+        if !self.state.has_ended() {
+            (self.flags != 0).then(|| out.bytes([FLAGS, self.flags]));
+            (!self.demands.0.is_empty()).then(|| out.bytes([DEMANDS]).sized(self.demands.0));
+            self.purpose.map(|purpose| out.bytes([PURPOSE]).text(Some(purpose)));
+        }
+        self.ran.map(|ran| out.bytes([RAN, State::Spent(ran.ending).byte()]).number(ran.at));
+        if let Some(edit) = &self.edit {
+            out.bytes([EDIT, edit.is_parsed.into(), edit.count]).bytes(edit.original.0).text(Some(edit.by));
+            out.sized(if self.state.has_ended() { &[] } else { &edit.sketch });
+        }
+        self.replacement.map(|next| out.bytes([REPLACEMENT]).bytes(next.0));
     }
 
-    pub(super) fn decode(id: RequestId, version: u64, mut fields: FieldReader<'a>) -> Option<Box<Self>> {
+    pub(crate) fn decode(id: RequestId, version: u64, mut fields: FieldReader<'a>) -> Option<Box<Self>> {
         // Fields are read in the order in which they are written here.
         let mut request = Box::new(Self {
             id,
             version,
-            state: *STATES.get(usize::from(fields.byte()?))?,
+            state: State::decode(&mut fields)?,
             digest: fields.bits()?,
             order: fields.bits()?,
             fingerprint: fields.bits()?,
@@ -171,20 +260,51 @@ impl<'a> Request<'a> {
             rule: fields.text()?,
             reason: fields.text()?.into(),
             votes: Vec::new(),
+            purpose: None,
+            demands: Demands::default(),
+            ran: None,
+            edit: None,
+            replacement: None,
+            flags: 0,
         });
-        while !fields.0.is_empty() {
-            request.votes.push(Vote {
-                approved: fields.byte()? == 1,
-                cast: Stamp { at: fields.number()?, era: fields.number()? },
-                expires_at: fields.number()?,
-                by: fields.text()?,
-                note: fields.optional()?,
-                proof: match fields.byte()? {
-                    HMAC => Proof { key: fields.bits()?, mac: fields.bits()? },
-                    _ => return None,
-                },
-            });
+        while let Some(kind) = fields.byte() {
+            request.decode_record(kind, &mut fields)?;
         }
         Some(request)
+    }
+
+    fn decode_record(&mut self, kind: u8, fields: &mut FieldReader<'a>) -> Option<()> {
+        match kind {
+            0 | 1 => {
+                let cast = Stamp { at: fields.number()?, era: fields.number()? };
+                let (expires_at, by, note) = (fields.number()?, fields.text()?, fields.optional()?);
+                let (scheme, proof) = (fields.byte()?, Proof { key: fields.bits()?, mac: fields.bits()? });
+                let signature = match scheme {
+                    HMAC => None,
+                    SIGNED => Some(fields.sized()?),
+                    _ => return None,
+                };
+                self.votes.push(Vote { approved: kind == 1, by, cast, expires_at, note, proof, signature });
+            }
+            FLAGS => self.flags = fields.byte()?,
+            DEMANDS => self.demands = Demands(fields.sized()?),
+            PURPOSE => self.purpose = fields.optional()?,
+            RAN => {
+                let State::Spent(ending) = State::decode(fields)? else { return None };
+                self.ran = Some(Ran { ending, at: fields.number()? });
+            }
+            EDIT => {
+                self.edit = Some(Edit {
+                    is_parsed: fields.byte()? == 1,
+                    count: fields.byte()?,
+                    original: fields.bits()?,
+                    by: fields.text()?,
+                    sketch: fields.sized()?.into(),
+                });
+            }
+            REPLACEMENT => self.replacement = Some(fields.bits()?),
+            _ => return None,
+        }
+        Some(())
     }
 }

@@ -51,6 +51,16 @@ impl RowKey {
         Self::within(scope, tool.as_bytes(), b'q', None)
     }
 
+    /// Counts a scope's pending requests.
+    pub(super) fn waiting(scope: Option<&str>) -> Self {
+        Self::within(scope, b"", b'p', None)
+    }
+
+    /// Holds memos of the latest decisions on a tool.
+    pub(super) fn memos(scope: &str, tool: &str) -> Self {
+        Self::within(Some(scope), tool.as_bytes(), b'l', None)
+    }
+
     pub fn parse(text: &[u8]) -> Option<Self> {
         match text.split_at_checked(32)? {
             (name, kind @ ([] | [_])) => Some(Self { name: Bits::parse(name)?, kind: kind.first().copied() }),

@@ -2,15 +2,17 @@
 
 use super::block::UNREADABLE;
 use super::call::Checked;
-use super::request::State;
+use super::request::{Ran, State};
 use super::turn::{Found, Halt, Turn};
-use super::{Caller, Claim, Outcome, Proposal, Request, RowKey};
+use super::{Caller, Claim, Outcome, Proposal, Request, RequestId, RowKey};
+use crate::approver::Demands;
 use crate::keys::Tag;
 use crate::{Code, Lane, Token, Verdict};
 
 pub type Answer<'a> = Result<Outcome<'a>, Halt>;
 
 /// A proposal whose action is valid.
+#[derive(Clone, Copy)]
 pub struct Run<'a> {
     pub proposal: &'a Proposal,
     pub checked: &'a Checked,
@@ -19,9 +21,24 @@ pub struct Run<'a> {
     pub scope: Option<&'a str>,
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    pub fn of(proposal: &'a Proposal, checked: &'a Checked) -> Self {
+        let caller = &proposal.caller;
+        Self { proposal, checked, caller, verdict: &checked.verdict, scope: caller.scope.as_deref() }
+    }
+
+    /// The request is for this action, or is an edit of it.
+    fn is_behind(&self, request: &Request<'_>) -> bool {
+        let digest = self.checked.digest;
+        request.digest == digest || request.edit.as_ref().is_some_and(|edit| edit.original == digest)
+    }
+
     fn is_for(&self, request: &Request<'_>) -> bool {
-        request.digest == self.checked.digest && request.subject.scope == self.scope
+        self.is_behind(request) && request.subject.scope == self.scope
+    }
+
+    pub fn demands(&self) -> Demands<'a> {
+        Demands(&self.verdict.demands)
     }
 
     pub fn call_key(&self) -> Option<RowKey> {
@@ -35,8 +52,8 @@ impl<'a> Turn<'_, 'a> {
             Ok(checked) => checked,
             Err(fault) => return self.block_invalid(proposal, fault),
         };
-        let (caller, verdict) = (&proposal.caller, &checked.verdict);
-        let run = &Run { proposal, checked, caller, verdict, scope: caller.scope.as_deref() };
+        let run = &Run::of(proposal, checked);
+        let Run { caller, verdict, .. } = run;
         if caller.dry_run {
             return self.dry_run(run);
         }
@@ -49,13 +66,21 @@ impl<'a> Turn<'_, 'a> {
                 self.block(run, None, Code::MalformedToken, "the token is malformed")
             }
             (_, Some(Claim::Token(token))) => self.redeem(run, token),
-            (_, Some(Claim::Awaited(id))) => match self.request(*id)? {
-                Found::Some(request) => self.resume(run, request, false),
-                Found::Unreadable => self.block(run, Some(*id), Code::BadSignature, UNREADABLE),
-                Found::Nothing => self.block(run, Some(*id), Code::Expired, "nobody decided in time"),
+            (_, Some(Claim::Awaited(id))) => self.resume_awaited(run, *id),
+            (_, Some(Claim::Edited(id))) => match self.resume_edited(run, *id)? {
+                Some(outcome) => Ok(outcome),
+                None => self.resume_awaited(run, *id),
             },
             (Lane::Read, None) => self.start_read(run),
             (_, None) => self.find_or_open(run),
+        }
+    }
+
+    fn resume_awaited(&mut self, run: &Run<'a>, id: RequestId) -> Answer<'a> {
+        match self.latest(self.request(id)?)? {
+            Found::Some(request) => self.resume(run, request, false),
+            Found::Unreadable => self.block(run, Some(id), Code::BadSignature, UNREADABLE),
+            Found::Nothing => self.block(run, Some(id), Code::Expired, "nobody decided in time"),
         }
     }
 
@@ -63,9 +88,15 @@ impl<'a> Turn<'_, 'a> {
         let found = self.keys.find(token.proof.key).map(|_| self.request(token.request)).transpose()?;
         match found {
             Some(Found::Some(request))
-                if self.approval(&request).is_some_and(|vote| vote.proof.verifies(&token.proof)) =>
+                if request
+                    .votes
+                    .iter()
+                    .any(|vote| vote.proof.verifies(&token.proof) && self.is_approval(&request, vote)) =>
             {
-                self.resume(run, request, true)
+                match request.replacement {
+                    Some(next) => self.resume_awaited(run, next),
+                    None => self.resume(run, request, true),
+                }
             }
             Some(Found::Unreadable) => self.block(run, Some(token.request), Code::BadSignature, UNREADABLE),
             Some(Found::Nothing) => {
@@ -91,7 +122,7 @@ impl<'a> Turn<'_, 'a> {
         }
         let mut earlier = match self.recall(run)? {
             Found::Some(request) if run.scope.is_some() => request,
-            found => return self.open(run, !matches!(found, Found::Nothing)),
+            found => return self.open(run, !matches!(found, Found::Nothing), None),
         };
         if call_key.is_none() {
             self.check_wait(&mut earlier);
@@ -100,7 +131,14 @@ impl<'a> Turn<'_, 'a> {
         if self.stands(&earlier) && (call_key.is_none() || earlier.state == State::Rejected) {
             return self.resume(run, earlier, false);
         }
-        self.open(run, true)
+        let ran = match earlier.state {
+            _ if earlier.digest != run.checked.digest => None,
+            State::Spent(ending) => {
+                Some(Ran { at: earlier.votes.last().map_or(earlier.created.at, |vote| vote.cast.at), ending })
+            }
+            _ => earlier.ran,
+        };
+        self.open(run, true, ran)
     }
 
     /// Whether a request still answers for its action, so that no new one is opened.
@@ -111,7 +149,7 @@ impl<'a> Turn<'_, 'a> {
     /// Answers from the request that the caller has named. `verified`: its approval has been checked.
     fn resume(&mut self, run: &Run<'a>, mut request: Box<Request<'a>>, verified: bool) -> Answer<'a> {
         let id = Some(request.id);
-        if request.digest != run.checked.digest {
+        if !run.is_behind(&request) {
             return self.block(
                 run,
                 id,
@@ -124,14 +162,25 @@ impl<'a> Turn<'_, 'a> {
         }
         self.check_wait(&mut request);
         match request.state {
+            State::Pending | State::Approved if request.digest != run.checked.digest => {
+                self.redirect(run, &request)
+            }
+            State::Pending if request.demands != run.demands() => {
+                self.adopt_demands(run, &mut request);
+                self.reopen(run, request)
+            }
             State::Pending => {
                 if run.caller.claim.is_none() {
                     self.entry_of("held", &request).end();
                 }
                 Ok(Outcome::Pending(request))
             }
-            State::Approved if verified || self.approval(&request).is_some() => self.spend(run, &mut request),
-            State::Approved => {
+            State::Approved
+                if verified || request.votes.last().is_some_and(|vote| self.is_approval(&request, vote)) =>
+            {
+                self.spend(run, request)
+            }
+            State::Approved | State::Replaced => {
                 self.block(run, id, Code::BadSignature, "the stored approval's signature is not valid")
             }
             State::Rejected => {
@@ -140,7 +189,7 @@ impl<'a> Turn<'_, 'a> {
                 self.block(run, id, Code::Rejected, &cause)
             }
             State::Expired => self.block(run, id, Code::Expired, request.why_expired()),
-            State::Spent(ending) => self.block_spent(run, request.id, ending),
+            State::Spent(ending) => self.block_spent(run, &request, ending),
         }
     }
 

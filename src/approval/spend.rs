@@ -1,34 +1,92 @@
 //! Spending an approval, and recording how its execution ended.
 
+use std::borrow::Cow;
+
 use super::block::UNREADABLE;
 use super::request::{State, Vote};
 use super::run::{Answer, Run};
+use super::tally::Tally;
 use super::turn::{Found, Turn};
 use super::{Ending, Outcome, Request, Row};
-use crate::{Code, Error};
+use crate::approver::is_same_person;
+use crate::{Code, Error, Lane};
 
 impl<'a> Turn<'_, 'a> {
-    /// The request's approval, if a key of ours really signed it. The stored state alone proves nothing.
-    pub fn approval<'r>(&self, request: &'r Request<'a>) -> Option<&'r Vote<'a>> {
-        let vote = request.votes.last().filter(|vote| vote.approved)?;
-        let expected =
-            request.statement(true, vote.by, vote.expires_at).sign(self.keys.find(vote.proof.key)?);
-        expected.verifies(&vote.proof).then_some(vote)
+    /// Whether a key of ours really vouches for the vote. The stored state alone proves nothing.
+    pub fn is_approval(&self, request: &Request<'_>, vote: &Vote<'_>) -> bool {
+        let key = self.keys.find(vote.proof.key).filter(|_| vote.approved);
+        key.is_some_and(|key| {
+            request.statement(true, vote.by, vote.expires_at).sign(key).verifies(&vote.proof)
+        })
     }
 
-    pub fn spend(&mut self, run: &Run<'a>, request: &mut Request<'a>) -> Answer<'a> {
-        let in_time = request.votes.iter().all(|vote| {
-            // The policy of today may have shortened the lifetime.
-            let deadline = vote.expires_at.min(vote.cast.at + run.verdict.terms.approval);
-            !self.clock.reached(deadline, vote.cast) && !self.clock.is_future(vote.cast)
+    /// The lifetime runs from the vote that completed the approval. Today's policy may have shortened it.
+    fn is_in_time(&self, run: &Run<'_>, request: &Request<'_>) -> bool {
+        let lifetime = request.approval_lifetime.min(run.verdict.terms.approval);
+        request.votes.last().is_some_and(|last| !self.clock.reached(last.cast.at + lifetime, last.cast))
+            && (request.votes.iter()).all(|vote| {
+                !self.clock.reached(vote.expires_at, vote.cast) && !self.clock.is_future(vote.cast)
+            })
+    }
+
+    /// Holds the request to this gate's policy, and drops the votes that do not count under it.
+    #[cold]
+    pub fn adopt_demands(&self, run: &Run<'a>, request: &mut Request<'a>) {
+        let typed = std::mem::replace(&mut request.demands, run.demands()).retyped();
+        let was_typed = request.demands.retyped().iter().all(|field| typed.contains(field));
+        let mut votes = std::mem::take(&mut request.votes);
+        votes.retain(|vote| {
+            let is_signed =
+                |signature| self.check_signature(request, vote.by, vote.expires_at, signature).is_ok();
+            let is_requester = is_same_person(vote.by, run.caller.requester.as_deref());
+            was_typed
+                && (!request.demands.need_signatures()
+                    || (!is_requester && vote.signature.is_some_and(is_signed)))
         });
-        if !in_time {
+        request.votes = votes;
+    }
+
+    /// Puts a request before its approvers again, with what is now demanded of them.
+    #[cold]
+    pub fn reopen(&mut self, run: &Run<'a>, mut request: Box<Request<'a>>) -> Answer<'a> {
+        let (ruling, expires_at) = (&run.verdict.ruling, request.expires_at);
+        if self.clock.reached(expires_at, request.created) {
+            self.expire(&mut request);
+            return self.block(
+                run,
+                Some(request.id),
+                Code::Expired,
+                "the policy demands more, and time has run out",
+            );
+        }
+        if request.state == State::Approved {
+            self.count_waiting(&request, Tally::add)?;
+        }
+        request.rule = &ruling.rule;
+        request.reason = match ruling.lane {
+            Lane::Confirm => (&*ruling.reason).into(),
+            _ => "the policy now demands more of its approvers".into(),
+        };
+        self.enter(&mut request, State::Pending, expires_at);
+        self.entry_of("reopened", &request).text("rule", request.rule).text("reason", &*request.reason).end();
+        Ok(Outcome::Pending(request))
+    }
+
+    pub fn spend(&mut self, run: &Run<'a>, mut request: Box<Request<'a>>) -> Answer<'a> {
+        if !run.verdict.demands.is_empty() && self.is_in_time(run, &request) {
+            self.adopt_demands(run, &mut request);
+            if request.votes.is_empty() || request.remaining() > 0 {
+                return self.reopen(run, request);
+            }
+        }
+        let request = &mut request;
+        if !self.is_in_time(run, request) {
             self.expire(request);
             return self.block(run, Some(request.id), Code::Expired, request.why_expired());
         }
         let mut args = None;
         if request.order != run.checked.order {
-            args = self.stored_args(request)?;
+            args = self.stored_json(request)?;
             if args.is_none() {
                 return self.block(run, Some(request.id), Code::BadSignature, UNREADABLE);
             }
@@ -36,7 +94,11 @@ impl<'a> Turn<'_, 'a> {
         self.enter(request, State::Spent(Ending::Unknown), self.now);
         let started =
             self.entry_for("started", &run.proposal.subject(), Some(request.id), Some(request.fingerprint));
-        started.text("lane", "confirm").text("by", request.votes.last().map(|vote| vote.by)).end();
+        let by = match &*request.votes {
+            [only] => Cow::from(only.by),
+            votes => votes.iter().map(|vote| vote.by).collect::<Vec<_>>().join(", ").into(),
+        };
+        started.text("lane", "confirm").text("by", &*by).end();
         Ok(Outcome::Execute { approved: true, args })
     }
 

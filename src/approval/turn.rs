@@ -1,5 +1,6 @@
 //! One attempt at one call: the rows that it has read, and the writes and entries that it has made.
 
+use super::block::UNREADABLE;
 use super::request::State;
 use super::rows::FORMAT;
 use super::{Random, Request, RequestId, Row, RowKey, Subject, Write, Writes};
@@ -7,11 +8,11 @@ use crate::audit::{Entry, Log};
 use crate::clock::Clock;
 use crate::fields::{FieldReader, FieldWriter};
 use crate::keys::Tag;
-use crate::{Action, Args, Error, KeyRing, Limits, Policy};
+use crate::{Action, Args, Code, Error, KeyRing, Limits, Policy};
 
 pub enum Halt {
     Need(Vec<RowKey>),
-    NeedArgs(RowKey),
+    NeedArgs(Vec<RowKey>),
     Failed(Error),
 }
 
@@ -79,20 +80,37 @@ impl<'t, 'a> Turn<'t, 'a> {
         match self.row(pointer)?.decode(|mut fields| fields.bits()) {
             Found::Nothing => Ok(Found::Nothing),
             Found::Unreadable => Ok(Found::Unreadable),
-            Found::Some(id) => self.request(id),
+            Found::Some(id) => self.latest(self.request(id)?),
         }
     }
 
     pub fn tape(&self, id: RequestId) -> Result<&'a [u8], Halt> {
         let key = RowKey::request(id);
-        self.rows.iter().find_map(|row| row.args.filter(|_| row.key == key)).ok_or(Halt::NeedArgs(key))
+        let tape = self.rows.iter().find_map(|row| row.args.filter(|_| row.key == key));
+        tape.ok_or_else(|| Halt::NeedArgs(vec![key]))
     }
 
-    /// The request's arguments as JSON text, if they are still the ones that its digest names.
-    pub fn stored_args(&self, request: &Request<'_>) -> Result<Option<String>, Halt> {
-        let action = Action { tool: request.subject.tool, args: Args::from_tape(self.tape(request.id)?) };
-        let intact = action.identify(&Limits::HIGHEST, None) == Ok((request.digest, request.order));
-        Ok(if intact { action.args.to_json().ok() } else { None })
+    pub fn need_with_args(&self, id: RequestId, keys: impl IntoIterator<Item = RowKey>) -> Result<(), Halt> {
+        match self.tape(id) {
+            Ok(_) => self.need(keys),
+            Err(_) => Err(Halt::NeedArgs(keys.into_iter().chain([RowKey::request(id)]).collect())),
+        }
+    }
+
+    /// The request's arguments, if they are still the ones that its digest names.
+    pub fn stored_args(&self, request: &Request<'_>) -> Result<Option<Args<'a>>, Halt> {
+        let args = Args::from_tape(self.tape(request.id)?);
+        let identity =
+            Action { tool: request.subject.tool, args: args.clone() }.identify(&Limits::HIGHEST, None);
+        Ok((identity == Ok((request.digest, request.order))).then_some(args))
+    }
+
+    pub fn stored_json(&self, request: &Request<'_>) -> Result<Option<String>, Halt> {
+        Ok(self.stored_args(request)?.and_then(|args| args.to_json().ok()))
+    }
+
+    pub fn intact_args(&self, request: &Request<'_>) -> Result<Args<'a>, Halt> {
+        Ok(self.stored_args(request)?.ok_or_else(|| Error::new(Code::StoreCorrupt, UNREADABLE))?)
     }
 
     /// Writes the next version of a row that has been read.
@@ -119,7 +137,7 @@ impl<'t, 'a> Turn<'t, 'a> {
             value,
             keep_until: request.keep_until,
             pending: state == State::Pending,
-            args_until: if state.has_ended() { 0 } else { request.expires_at + request.approval_lifetime },
+            args_until: if state.has_ended() { 0 } else { request.latest_start() },
         });
     }
 
@@ -153,9 +171,13 @@ impl<'t, 'a> Turn<'t, 'a> {
         self.entry_of("expired", request).text("reason", request.why_expired()).end();
     }
 
+    pub fn has_waited_out(&self, request: &Request<'_>) -> bool {
+        request.state == State::Pending && self.clock.reached(request.expires_at, request.created)
+    }
+
     /// Expires a pending request whose time is up.
     pub fn check_wait(&mut self, request: &mut Request<'_>) {
-        if request.state == State::Pending && self.clock.reached(request.expires_at, request.created) {
+        if self.has_waited_out(request) {
             self.expire(request);
         }
     }

@@ -5,7 +5,7 @@ mod log;
 mod mark;
 mod verify;
 
-pub(crate) use entry::Entry;
+pub(crate) use entry::{Entry, UnverifiedEntry};
 pub use log::Log;
 pub use mark::{Mark, checkpoint};
 pub use verify::{Problem, Verifier};

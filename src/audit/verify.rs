@@ -12,12 +12,31 @@ pub struct Problem(pub String);
 struct Chain {
     cut: Position,
     head: Position,
+    /// Where the chain once ended, by a checkpoint that was kept elsewhere.
+    witnessed: Option<Position>,
     seen: Option<Position>,
+}
+
+fn read(kind: Kind, keys: &KeyRing, chain: &str, mark: &[u8]) -> Result<Position, Problem> {
+    let name = if let Kind::Head = kind { "head" } else { "checkpoint" };
+    match kind.read(keys, chain, mark) {
+        Some((place, true)) => Ok(place),
+        _ => Err(Problem(format!(
+            "the {name} of chain {chain} was altered, or its key is not in the key ring"
+        ))),
+    }
+}
+
+fn rolled_back(chain: &str, seq: u64) -> Problem {
+    Problem(format!(
+        "chain {chain} had reached entry {seq} and now ends before it: it was emptied or restored"
+    ))
 }
 
 #[derive(Default)]
 pub struct Verifier {
     chains: BTreeMap<String, Chain>,
+    count: u64,
 }
 
 impl Verifier {
@@ -29,21 +48,37 @@ impl Verifier {
         head: &[u8],
         checkpoint: Option<&[u8]>,
     ) -> Result<(), Problem> {
-        let read = |kind: Kind, name: &str, mark: &[u8]| match kind.read(keys, chain, mark) {
-            Some((place, true)) => Ok(place),
-            _ => Err(Problem(format!(
-                "the {name} of chain {chain} was altered, or its key is not in the key ring"
-            ))),
-        };
-        let cut =
-            checkpoint.map_or(Ok(Position::START), |mark| read(Kind::Checkpoint, "checkpoint", mark))?;
-        self.chains.insert(chain.into(), Chain { cut, head: read(Kind::Head, "head", head)?, seen: None });
+        let cut = checkpoint.map_or(Ok(Position::START), |mark| read(Kind::Checkpoint, keys, chain, mark))?;
+        let head = read(Kind::Head, keys, chain, head)?;
+        self.chains.insert(chain.into(), Chain { cut, head, witnessed: None, seen: None });
         Ok(())
+    }
+
+    /// Requires a declared chain to pass through a head that it had earlier.
+    pub fn witness(&mut self, keys: &KeyRing, name: &str, head: &[u8]) -> Result<(), Problem> {
+        let then = read(Kind::Head, keys, name, head)?;
+        match self.chains.get_mut(name).filter(|chain| chain.head.seq >= then.seq) {
+            Some(chain) => chain.witnessed = Some(then),
+            None => return Err(rolled_back(name, then.seq)),
+        }
+        Ok(())
+    }
+
+    /// Requires a head that was read after the entries to be no earlier than the last of them.
+    pub fn check_latest(&self, keys: &KeyRing, name: &str, head: &[u8]) -> Result<(), Problem> {
+        let head = read(Kind::Head, keys, name, head)?;
+        match self.chains.get(name).and_then(|chain| chain.seen) {
+            Some(seen) if seen.seq > head.seq => Err(rolled_back(name, seen.seq)),
+            _ => Ok(()),
+        }
     }
 
     /// Takes the next entry. Chains may be interleaved, each in its own order.
     pub fn push(&mut self, keys: &KeyRing, line: &str) -> Result<(), Problem> {
-        let entry = UnverifiedEntry::parse(line).ok_or_else(|| Problem("an entry is malformed".into()))?;
+        self.count += 1;
+        let malformed =
+            || Problem(format!("line {} is malformed: it is not an entry as the gate writes it", self.count));
+        let entry = UnverifiedEntry::parse(line).ok_or_else(malformed)?;
         let problem = |cause: &str| Problem(format!("entry {} of chain {}: {cause}", entry.seq, entry.chain));
         entry.check(keys).map_err(|cause| problem(&cause))?;
         let chain =
@@ -57,7 +92,10 @@ impl Verifier {
         }
         let here = Position { seq: entry.seq, mac: entry.mac };
         if before != expected
-            || [chain.cut, chain.head].iter().any(|mark| mark.seq == here.seq && *mark != here)
+            || [chain.cut, chain.head]
+                .iter()
+                .chain(&chain.witnessed)
+                .any(|mark| mark.seq == here.seq && *mark != here)
         {
             return Err(problem("it is from another copy of the chain"));
         }

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use crate::Error;
+use crate::approver::{self, SignatureCheck};
 use crate::args::{Object, Value};
 use crate::escape::excerpt;
 use crate::policy::source::{Dialect, Inspect, Tool};
@@ -17,12 +18,18 @@ use crate::policy::{Lane, Ruling, invalid};
 /// policy needs it because it is larger than the rest of the core.
 pub type SqlInspector = Rc<dyn Fn(&str, &str) -> Option<String>>;
 
-/// What a host tells the inspectors.
-#[derive(Default)]
+/// What a host tells and lends to a policy.
 pub struct Surroundings {
     /// The gate's own directory, which is a protected path.
     pub home: Option<String>,
     pub sql: Option<SqlInspector>,
+    pub verify: SignatureCheck,
+}
+
+impl Default for Surroundings {
+    fn default() -> Self {
+        Self { home: None, sql: None, verify: Rc::new(approver::verify) }
+    }
 }
 
 /// Values for a statement's placeholders.

@@ -1,5 +1,6 @@
 //! A policy, compiled once, and its answer for an action.
 
+mod approvers;
 mod condition;
 mod rule;
 mod shorthand;
@@ -13,11 +14,13 @@ use std::sync::Arc;
 use serde::Deserializer;
 use wildmatch::WildMatch;
 
+use self::approvers::Approvers;
 use self::shorthand::WordOr;
 pub use self::source::{Lane, PolicySource};
 use self::source::{Seconds, Unknown};
 use self::tool::Tool;
 use crate::action::check_tool_name;
+use crate::approver::SignatureCheck;
 use crate::escape::member_path;
 use crate::inspect::{Inspector, Surroundings, shell::Shell};
 use crate::{Action, Code, Error, Limits};
@@ -77,17 +80,21 @@ pub struct Verdict {
     pub destination: Option<String>,
     pub(crate) terms: Terms,
     pub(crate) unlisted: bool,
+    /// Encoded [`Demands`](crate::approver::Demands).
+    pub(crate) demands: Vec<u8>,
 }
 
 impl Verdict {
     fn new(ruling: Ruling, terms: Terms) -> Self {
-        Self { ruling, destination: None, terms, unlisted: false }
+        Self { ruling, destination: None, terms, unlisted: false, demands: Vec::new() }
     }
 
     fn strictest(self, other: Self) -> Self {
         let terms = self.terms.strictest(other.terms);
+        let demands =
+            [&*self.demands, if other.demands == self.demands { &[] } else { &other.demands }].concat();
         let (won, lost) = if other.ruling.lane > self.ruling.lane { (other, self) } else { (self, other) };
-        Self { terms, destination: won.destination.or(lost.destination), ..won }
+        Self { terms, demands, destination: won.destination.or(lost.destination), ..won }
     }
 }
 
@@ -102,6 +109,10 @@ pub struct Policy {
     pub remember: u64,
     /// Milliseconds for which audit entries are kept, where the policy says.
     pub keep_audit: Option<u64>,
+    /// Whether it names approvers, and so has signatures to check.
+    pub has_approvers: bool,
+    pub(crate) verify: SignatureCheck,
+    max_pending: Option<u32>,
 }
 
 pub(crate) fn invalid(path: &str, problem: impl Display) -> Error {
@@ -143,13 +154,14 @@ impl Policy {
             max_per_hour: 20,
             repeatable: false,
         };
+        let approvers = Approvers::compile(source.approvers.as_ref())?;
         let (mut named, mut globs) = (BTreeMap::new(), Vec::new());
         for (name, entry) in source.tools {
             let entry = match entry {
                 WordOr::Word(lane) => source::Tool { lane: Some(lane), ..Default::default() },
                 WordOr::Full(entry) => entry,
             };
-            let tool = Tool::compile(&member_path("tools", &name), &entry, terms, surroundings)?;
+            let tool = Tool::compile(&member_path("tools", &name), &entry, terms, &approvers, surroundings)?;
             if name.contains(['*', '?']) {
                 globs.push((WildMatch::new(&name), tool));
             } else {
@@ -162,12 +174,24 @@ impl Policy {
         Ok(Self {
             named,
             globs,
-            unlisted: Verdict { unlisted: true, ..Verdict::new(unlisted, terms) },
-            fetch: Tool::compile("fetch", &inspected, terms, surroundings)?,
+            unlisted: Verdict {
+                unlisted: true,
+                demands: approvers.of_tool("unknown", &source::Tool::default())?,
+                ..Verdict::new(unlisted, terms)
+            },
+            fetch: Tool::compile("fetch", &inspected, terms, &approvers, surroundings)?,
             limits,
             remember: Seconds::millis(source.remember_seconds).unwrap_or(24 * HOUR),
             keep_audit: Seconds::millis(source.audit_seconds),
+            has_approvers: !approvers.is_empty(),
+            verify: surroundings.verify.clone(),
+            max_pending: source.max_pending.map(u32::from),
         })
+    }
+
+    /// Calls with no scope may be those of many users, so one default for them all would let one stop the rest.
+    pub(crate) fn max_pending(&self, scope: Option<&str>) -> Option<u32> {
+        self.max_pending.or(scope.map(|_| 100))
     }
 
     fn entries<'p>(&'p self, name: &'p str) -> impl Iterator<Item = &'p Tool> {
@@ -205,7 +229,9 @@ impl Policy {
         let floor =
             (is_fetch && !self.entries(action.tool).any(inspects_http)).then(|| self.fetch.classify(args));
         Ok(match (listed, floor) {
-            (Some(listed), Some(floor)) => Verdict { terms: listed.terms, ..listed.strictest(floor) },
+            (Some(listed), Some(floor)) => {
+                Verdict { terms: listed.terms, demands: listed.demands.clone(), ..listed.strictest(floor) }
+            }
             (listed, floor) => listed.or(floor).unwrap_or_else(|| self.unlisted.clone()),
         })
     }

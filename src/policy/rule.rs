@@ -44,12 +44,22 @@ impl Effect {
 pub struct Rule {
     pub ruling: Ruling,
     pub terms: Terms,
+    pub demands: Vec<u8>,
     args: Field,
     effect: Effect,
 }
 
 impl Rule {
-    pub fn compile(path: &str, source: &source::Rule, tool_lane: Lane, terms: Terms) -> Result<Self, Error> {
+    pub fn compile(
+        path: &str,
+        source: &source::Rule,
+        tool_lane: Lane,
+        terms: Terms,
+        demands: Vec<u8>,
+    ) -> Result<Self, Error> {
+        if source.lane != Lane::Confirm && !demands.is_empty() {
+            return Err(invalid(path, "approvers, quorum and retype apply only to the confirm lane"));
+        }
         if source.lane != Lane::Allow && (source.max_per_hour.is_some() || source.repeatable.is_some()) {
             return Err(invalid(path, "maxPerHour and repeatable apply only to the allow lane"));
         }
@@ -75,14 +85,25 @@ impl Rule {
                 ..terms
             },
             args,
-            effect: Effect(source.lane.cmp(&tool_lane)),
+            effect: Effect(source.lane.cmp(&tool_lane).then(demands.len().cmp(&0))),
+            demands,
         })
     }
 
     pub fn holds(&self, args: Value<'_>) -> bool {
+        self.holds_with(args, self.effect)
+    }
+
+    /// A demand only tightens, so it applies in doubt, also where the rule's lane would loosen.
+    pub fn may_hold(&self, args: Value<'_>) -> bool {
+        self.holds_with(args, Effect(Ordering::Greater))
+    }
+
+    #[inline]
+    fn holds_with(&self, args: Value<'_>, effect: Effect) -> bool {
         match args {
-            Value::Object(_) => self.args.holds_inside(Some(args), self.effect),
-            _ => self.effect.settle(None),
+            Value::Object(_) => self.args.holds_inside(Some(args), effect),
+            _ => effect.settle(None),
         }
     }
 }

@@ -13,6 +13,12 @@ pub enum WordOr<Word, Full> {
     Full(Full),
 }
 
+impl<Word, Full> WordOr<Word, Full> {
+    pub fn full(&self) -> Option<&Full> {
+        if let Self::Full(full) = self { Some(full) } else { None }
+    }
+}
+
 impl<'de, Word: Deserialize<'de>, Full: Deserialize<'de>> Deserialize<'de> for WordOr<Word, Full> {
     fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
         source.deserialize_any(WordOrVisitor(PhantomData))

@@ -1,9 +1,11 @@
 //! A policy as its author writes it. The JSON Schema and TypeScript types come from these types.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 
 use serde::Deserialize;
 
+use super::approvers::Asked;
 use super::shorthand::{OneOrMany, WordOr, present};
 use crate::Limits;
 
@@ -42,6 +44,12 @@ pub struct PolicySource {
     pub tools: BTreeMap<String, WordOr<Lane, Tool>>,
     /// The lane of a tool that is not listed. Default: deny.
     pub unknown: Option<Unknown>,
+    /// People by name, each with one or more public keys. With any, only their signatures approve.
+    #[serde(default, deserialize_with = "present")]
+    pub approvers: Option<BTreeMap<String, OneOrMany>>,
+    /// Requests that may wait in one scope. Default: 100, and no limit for calls with no scope.
+    #[serde(default, deserialize_with = "present")]
+    pub max_pending: Option<NonZeroU32>,
     /// How long a request waits for a decision. Default: 3600.
     pub request_seconds: Option<Seconds>,
     /// How long an approval lasts. Default: 60.
@@ -152,6 +160,15 @@ pub struct Tool {
     pub max_per_hour: Option<u32>,
     /// The same allowed action may run again without approval. Default: false.
     pub repeatable: Option<bool>,
+    /// Who may approve. Default: all of the policy's approvers.
+    #[serde(default, deserialize_with = "present")]
+    pub approvers: Option<Vec<String>>,
+    /// How many of them must. Default: 1.
+    #[serde(default, deserialize_with = "present")]
+    pub quorum: Option<u8>,
+    /// Fields whose values the approver must type.
+    #[serde(default, deserialize_with = "present")]
+    pub retype: Option<OneOrMany>,
     /// Arguments that the inspector does not know and that cannot change what the call does.
     pub ignore_args: Option<Vec<String>>,
     /// HTTP: the only hosts that may be reached. A private host listed here needs no approval.
@@ -190,6 +207,27 @@ pub struct Rule {
     pub max_per_hour: Option<u32>,
     /// For an allow rule: the same action may run again without approval.
     pub repeatable: Option<bool>,
+    /// For a confirm rule: who must approve, on top of what the tool demands. Default: the tool's approvers.
+    #[serde(default, deserialize_with = "present")]
+    pub approvers: Option<Vec<String>>,
+    /// For a confirm rule: how many of them must.
+    #[serde(default, deserialize_with = "present")]
+    pub quorum: Option<u8>,
+    /// For a confirm rule: fields whose values the approver must type.
+    #[serde(default, deserialize_with = "present")]
+    pub retype: Option<OneOrMany>,
+}
+
+impl Tool {
+    pub fn asked(&self) -> Asked<'_> {
+        Asked { approvers: self.approvers.as_deref(), quorum: self.quorum, retype: self.retype.as_ref() }
+    }
+}
+
+impl Rule {
+    pub fn asked(&self) -> Asked<'_> {
+        Asked { approvers: self.approvers.as_deref(), quorum: self.quorum, retype: self.retype.as_ref() }
+    }
 }
 
 /// Any value, or none.

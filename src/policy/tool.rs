@@ -1,5 +1,6 @@
 //! One entry of `tools`: its own lane, its rules and its inspector.
 
+use super::approvers::Approvers;
 use super::rule::Rule;
 use super::source::{self, Seconds};
 use super::{Lane, Ruling, Terms, Verdict};
@@ -10,6 +11,7 @@ use crate::inspect::{Inspector, Surroundings};
 pub struct Tool {
     own: Ruling,
     terms: Terms,
+    demands: Vec<u8>,
     /// Strictest first.
     rules: Vec<Rule>,
     pub inspector: Option<Inspector>,
@@ -20,6 +22,7 @@ impl Tool {
         path: &str,
         source: &source::Tool,
         defaults: Terms,
+        approvers: &Approvers<'_>,
         surroundings: &Surroundings,
     ) -> Result<Self, Error> {
         let inspector = Inspector::compile(path, source, surroundings)?;
@@ -30,18 +33,30 @@ impl Tool {
             max_per_hour: source.max_per_hour.unwrap_or(defaults.max_per_hour),
             repeatable: source.repeatable.unwrap_or(defaults.repeatable),
         };
+        let demands = approvers.of_tool(path, source)?;
         let mut rules = Vec::new();
         for wanted in [Lane::Deny, Lane::Confirm, Lane::Allow, Lane::Read] {
             for (index, rule) in
                 source.rules.iter().flatten().enumerate().filter(|(_, rule)| rule.lane == wanted)
             {
-                rules.push(Rule::compile(&format!("{path}.rules[{index}]"), rule, lane, terms)?);
+                let path = format!("{path}.rules[{index}]");
+                let demands = approvers.of_rule(&path, rule.asked(), source.asked())?;
+                rules.push(Rule::compile(&path, rule, lane, terms, demands)?);
             }
         }
-        Ok(Self { own: Ruling::new(lane, path, None), terms, rules, inspector })
+        Ok(Self { own: Ruling::new(lane, path, None), terms, demands, rules, inspector })
     }
 
     pub fn classify(&self, args: Value<'_>) -> Verdict {
+        let mut verdict = self.choose_lane(args);
+        verdict.demands.clone_from(&self.demands);
+        for rule in self.rules.iter().filter(|rule| !rule.demands.is_empty() && rule.may_hold(args)) {
+            verdict.demands.extend(&rule.demands);
+        }
+        verdict
+    }
+
+    fn choose_lane(&self, args: Value<'_>) -> Verdict {
         let mut matching = self.rules.iter().filter(|rule| rule.holds(args));
         let first = matching.next();
         let (ruling, mut terms) = first.map_or((&self.own, self.terms), |rule| (&rule.ruling, rule.terms));

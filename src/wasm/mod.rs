@@ -30,10 +30,14 @@ extern "C" {
     #[wasm_bindgen(method, js_name = finish)]
     fn finish_js(this: &Sha256, bytes: &[u8]) -> String;
 
-    /// The SQL inspector's own module.
-    pub type Sql;
+    /// The parts that are wasm modules of their own.
+    #[derive(Clone)]
+    pub type Modules;
+    #[wasm_bindgen(method, js_name = inspectSql)]
+    fn inspect_sql(this: &Modules, dialect: &str, text: &str) -> Option<String>;
+    /// Gives `true`, or the problem.
     #[wasm_bindgen(method)]
-    fn inspect(this: &Sql, dialect: &str, text: &str) -> Option<String>;
+    fn verify(this: &Modules, key: &str, message: &[u8], signature: &[u8]) -> JsValue;
 }
 
 impl HostSha256 for Sha256 {
@@ -93,11 +97,18 @@ pub fn configure(
     policy: JsValue,
     secrets: Vec<Uint8Array>,
     sha256: Option<Sha256>,
-    sql: Sql,
+    modules: Modules,
     home: Option<String>,
 ) -> usize {
-    let surroundings =
-        Surroundings { home, sql: Some(Rc::new(move |dialect, text| sql.inspect(dialect, text))) };
+    let sql = modules.clone();
+    let surroundings = Surroundings {
+        home,
+        sql: Some(Rc::new(move |dialect, text| sql.inspect_sql(dialect, text))),
+        verify: Rc::new(move |key, message, signature| match modules.verify(key, message, signature) {
+            answer if answer.as_bool() == Some(true) => Ok(()),
+            answer => Err(answer.as_string().unwrap_or_default()),
+        }),
+    };
     STATE.with_borrow_mut(|state| {
         state.output.answer(|out| {
             state.session.insert(start(policy, &secrets, sha256, &surroundings)?).describe(out);

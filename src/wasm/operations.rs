@@ -38,6 +38,10 @@ const OPERATIONS: &[Operation] = &[
     Session::binary_body,
     Session::grants,
     Session::protects,
+    Session::challenge,
+    Session::edit,
+    Session::review,
+    Session::verify_heads,
 ];
 
 fn action<'a>(input: &mut Input<'a>) -> Result<Action<'a>, Error> {
@@ -64,7 +68,8 @@ impl Session {
         out.number(policy.remember)
             .number(policy.keep_audit.unwrap_or(0))
             .text(Outcome::PENDING)
-            .number(policy.inspects_sql().into());
+            .number(policy.inspects_sql().into())
+            .number(policy.has_approvers.into());
     }
 
     pub fn call(&mut self, operation: u8, input: Input<'_>, out: &mut Output) -> Result<(), Error> {
@@ -139,6 +144,23 @@ impl Session {
         let mut checked = Ok(());
         while checked.is_ok() && !input.is_done() {
             checked = verifier.push(&self.core.keys, input.text()?);
+        }
+        problem(out, checked);
+        Ok(())
+    }
+
+    /// Takes heads from before the entries were read, or from after.
+    fn verify_heads(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
+        let verifier =
+            Self::verifier(&mut self.verifiers, input.number()?)?.as_mut().ok_or_else(malformed)?;
+        let (is_earlier, keys, mut checked) = (input.flag()?, &self.core.keys, Ok(()));
+        while checked.is_ok() && !input.is_done() {
+            let (chain, head) = (input.text()?, input.bytes()?);
+            checked = if is_earlier {
+                verifier.witness(keys, chain, head)
+            } else {
+                verifier.check_latest(keys, chain, head)
+            };
         }
         problem(out, checked);
         Ok(())

@@ -2,9 +2,11 @@
 
 use super::frame::{Input, Output, address, malformed};
 use super::operations::Session;
+use crate::approver::Signature;
 use crate::bits::Bits;
 use crate::{
-    Action, Args, Call, Caller, Claim, Code, Core, Error, Fault, Outcome, Request, Row, RowKey, Ruling, Step,
+    Action, Args, Ballot, Call, Caller, Claim, Code, Core, Error, Fault, Outcome, Request, Row, RowKey,
+    Ruling, Step,
 };
 
 /// A row that comes without its key is the one that the call names, if it names one.
@@ -33,23 +35,37 @@ fn step<'a>(core: &mut Core, call: &Call<'a>, mut input: Input<'a>, out: &mut Ou
         out.known_keys.push(ticket.key);
     }
     match &step {
-        Step::Need(keys) => {
-            keys.iter().fold(out.number(1).number(keys.len() as u64), |out, key| out.key(*key))
-        }
-        Step::NeedArgs(key) => out.number(2).number(1).key(*key),
+        Step::Need(keys) => out.number(1).keys(keys),
+        Step::NeedArgs(keys) => out.number(2).keys(keys),
         Step::Decided(outcome) => out.number(0).writes(core).log(core).outcome(outcome),
     };
     Ok(())
 }
 
+/// The bits of a call's flags, as in `js/core/steps.ts`.
+const DRY_RUN: u64 = 1;
+const IS_FETCH: u64 = 2;
+const IGNORES_ARGS: u64 = 4;
+const IS_EDITED: u64 = 8;
+
 fn caller(input: &mut Input<'_>) -> Result<Caller, Error> {
+    let flags = input.number()?;
     let claim = match (input.optional_bytes()?, input.optional_bytes()?) {
-        (_, Some(awaited)) => Some(Claim::Awaited(Bits::parse(awaited).ok_or_else(malformed)?)),
+        (_, Some(awaited)) => {
+            let id = Bits::parse(awaited).ok_or_else(malformed)?;
+            Some(if flags & IS_EDITED == 0 { Claim::Awaited(id) } else { Claim::Edited(id) })
+        }
         (token, None) => token.map(|token| Claim::token(token)),
     };
     let mut text = || input.optional_text().map(|text| text.map(String::from));
-    let (scope, call_id, requester) = (text()?, text()?, text()?);
-    Ok(Caller { claim, scope, call_id, requester, dry_run: input.flag()?, is_fetch: input.flag()? })
+    let (scope, call_id, requester, purpose) = (text()?, text()?, text()?, text()?);
+    let [dry_run, is_fetch, ignores_args] = [DRY_RUN, IS_FETCH, IGNORES_ARGS].map(|flag| flags & flag != 0);
+    Ok(Caller { claim, scope, call_id, requester, purpose, dry_run, is_fetch, ignores_args })
+}
+
+fn ballot<'a>(input: &mut Input<'a>) -> Result<Ballot<'a>, Error> {
+    let (id, by, digest) = (Bits::parse(input.bytes()?), input.text()?, Bits::parse(input.bytes()?));
+    Ok(Ballot { id, by, digest, ..Ballot::default() })
 }
 
 impl Session {
@@ -71,12 +87,44 @@ impl Session {
         step(&mut self.core, &Call::Run(self.proposal.as_ref().ok_or_else(malformed)?), input, out)
     }
 
+    pub fn challenge(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
+        step(&mut self.core, &Call::Challenge(ballot(&mut input)?), input, out)
+    }
+
     pub fn approve(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
-        let call = Call::Approve {
-            id: Bits::parse(input.bytes()?),
-            by: input.text()?,
-            digest: Bits::parse(input.bytes()?),
-        };
+        let (ballot, mut typed, mut signature) = (ballot(&mut input)?, Vec::new(), None);
+        while let Some(field) = input.optional_text()? {
+            typed.push((field, input.text()?));
+        }
+        if let Some(bytes) = input.optional_bytes()? {
+            let signed = Signature {
+                signature: bytes,
+                authenticator_data: input.bytes()?,
+                client_data: input.bytes()?,
+            };
+            signature = Some(signed.to_bytes());
+        }
+        step(
+            &mut self.core,
+            &Call::Approve(Ballot { typed, signature: signature.as_deref(), ..ballot }),
+            input,
+            out,
+        )
+    }
+
+    pub fn edit(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
+        let action = Action { args: Args::from_tape(input.bytes()?), tool: input.text()? };
+        let proposal = self.core.propose(Ok(action), Caller::default(), self.sha256())?;
+        step(
+            &mut self.core,
+            &Call::Edit { proposal: &proposal, is_parsed: input.flag()?, ballot: ballot(&mut input)? },
+            input,
+            out,
+        )
+    }
+
+    pub fn review(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
+        let call = Call::Review { id: Bits::parse(input.bytes()?), history: input.optional_text()? };
         step(&mut self.core, &call, input, out)
     }
 
@@ -127,6 +175,10 @@ impl Output {
         self
     }
 
+    fn keys(&mut self, keys: &[RowKey]) -> &mut Self {
+        keys.iter().fold(self.number(keys.len() as u64), |out, key| out.key(*key))
+    }
+
     fn writes(&mut self, core: &Core) -> &mut Self {
         self.number(core.writes().iter().len() as u64);
         for (write, value) in core.writes().iter() {
@@ -144,6 +196,7 @@ impl Output {
             .optional(subject.scope)
             .optional(subject.call_id)
             .optional(subject.requester)
+            .optional(request.purpose)
     }
 
     fn outcome(&mut self, outcome: &Outcome<'_>) -> &mut Self {
@@ -163,6 +216,20 @@ impl Output {
             Outcome::Approved(token) => self.number(6).ascii(|text| token.push_text(text)),
             Outcome::Viewed { request, args } => self.number(7).text(args).request(request),
             Outcome::Refused(error) => self.number(8).error(error),
+            Outcome::Edited { id, args, is_parsed, by, reason } => self
+                .number(9)
+                .key(RowKey::request(*id))
+                .text(args)
+                .number((*is_parsed).into())
+                .text(by)
+                .text(reason),
+            Outcome::Challenge { message, passkeys } => {
+                self.number(10).bytes(message).number(passkeys.len() as u64);
+                passkeys.iter().flatten().fold(self, |out, text| out.text(text))
+            }
+            Outcome::Short { remaining } => self.number(11).number(*remaining as u64),
+            Outcome::NeedHistory(fingerprint) => self.number(12).ascii(|text| fingerprint.push_hex(text)),
+            Outcome::Dossier(bytes) => self.number(13).bytes(bytes),
         }
     }
 }

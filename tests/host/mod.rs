@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use confirmgate::audit::{Mark, Problem, Verifier};
 use confirmgate::{
-    Action, Args, Bits, Call, Caller, Claim, Core, KeyRing, Outcome, Policy, Row, RowKey, Step,
+    Action, Args, Ballot, Bits, Call, Caller, Claim, Core, KeyRing, Outcome, Policy, Row, RowKey, Step,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -45,8 +45,7 @@ impl Host {
                 Row { key: *key, version, value, args: Some(&[]) }
             };
             match self.core.step(call, &keys.iter().map(row).collect::<Vec<_>>(), self.now).unwrap() {
-                Step::Need(more) => keys.extend(more),
-                Step::NeedArgs(key) => keys.push(key),
+                Step::Need(more) | Step::NeedArgs(more) => keys.extend(more),
                 Step::Decided(Outcome::Pending(request)) => {
                     break Answer::Pending(request.id, request.digest);
                 }
@@ -81,7 +80,7 @@ impl Host {
     pub fn decide(&mut self, id: Bits<16>, digest: Bits<32>, approve: bool) -> Answer {
         let (id, by, digest) = (Some(id), "lee", Some(digest));
         self.transact(&if approve {
-            Call::Approve { id, by, digest }
+            Call::Approve(Ballot { id, by, digest, ..Ballot::default() })
         } else {
             Call::Reject { id, by, reason: None }
         })

@@ -25,7 +25,7 @@ fn check_json(body: Value<'_>) -> Result<(), &'static str> {
     }
 }
 
-fn content_types<'a>(args: Object<'a>) -> Vec<&'a str> {
+pub fn content_types<'a>(args: Object<'a>) -> Vec<&'a str> {
     let pair = |pair: Value<'a>| match pair {
         Value::List(mut pair) => Some((pair.next()?.as_str()?.as_bytes(), pair.next()?)),
         _ => None,

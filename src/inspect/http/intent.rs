@@ -77,7 +77,7 @@ fn find(verbs: &[&'static str], word: &str) -> Option<&'static str> {
 }
 
 /// Splits at punctuation and at the humps of camel case.
-fn words(name: &str) -> Vec<&str> {
+pub fn words(name: &str) -> Vec<&str> {
     let runs = name.as_bytes().chunk_by(|a, b| {
         a.is_ascii_alphabetic()
             && (b.is_ascii_lowercase() || a.is_ascii_uppercase() && b.is_ascii_uppercase())

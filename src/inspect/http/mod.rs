@@ -6,6 +6,8 @@ mod intent;
 mod overrides;
 
 use self::endpoint::Endpoint;
+pub(crate) use self::graphql::content_types;
+pub(crate) use self::intent::words;
 use super::Common;
 use crate::Error;
 use crate::address::{host::HostPattern, web::WebUrl};

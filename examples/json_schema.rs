@@ -1,4 +1,4 @@
-//! Prints the JSON Schema of a policy.
+//! Prints the JSON Schema of a policy, or with the argument `review` that of a review.
 
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
@@ -17,7 +17,14 @@ fn drop_null(schema: &mut schemars::Schema) {
 
 fn main() -> Result<(), serde_json::Error> {
     let settings = SchemaSettings::draft07().with_transform(RecursiveTransform(drop_null));
-    let schema = settings.into_generator().into_root_schema_for::<confirmgate::PolicySource>();
+    let schema = match std::env::args().nth(1).as_deref() {
+        Some("review") => {
+            let mut generator = settings.for_serialize().into_generator();
+            generator.subschema_for::<confirmgate::review::RequestSummary>();
+            generator.into_root_schema_for::<confirmgate::review::Review>()
+        }
+        _ => settings.into_generator().into_root_schema_for::<confirmgate::PolicySource>(),
+    };
     println!("{}", serde_json::to_string_pretty(&schema)?);
     Ok(())
 }

@@ -1,0 +1,60 @@
+// What every command needs: its gate, and a safe way to print.
+
+import { once } from "node:events";
+import { type Command, InvalidArgumentError } from "commander";
+import { type HomeOptions, openHome } from "../home/index.js";
+import { createGate, type Gate, GateError, type Store } from "../index.js";
+import { escapeHidden } from "../review/text.js";
+
+export const USAGE_ERROR = 2;
+
+/** `trusting`: do not first check that the secret is the store's. */
+export async function withGate(
+  command: Command,
+  work: (gate: Gate, store: Store) => Promise<unknown>,
+  trusting = false,
+): Promise<void> {
+  const options = await openHome(command.optsWithGlobals<HomeOptions>());
+  const gate = await createGate(options);
+  try {
+    // With a wrong secret every request would seem to be missing, and a refusal would spoil the audit.
+    if (!trusting) await gate.checkpoint().catch(explainSecret);
+    await work(gate, options.store);
+  } finally {
+    await gate.close();
+  }
+}
+
+function explainSecret(error: unknown): never {
+  if (!(error instanceof GateError && error.code === "store_corrupt")) throw error;
+  throw new Error(`this secret does not seem to be the store's: ${error.message}`);
+}
+
+export function say(line: string): void {
+  console.log(escapeHidden(line));
+}
+
+export function sayJson(value: unknown): void {
+  console.log(JSON.stringify(value, null, 2).split("\n").map(escapeHidden).join("\n"));
+}
+
+/** Writes no faster than the reader reads, so that memory stays flat. */
+export async function writeLines(lines: AsyncIterable<string> | Iterable<string>): Promise<void> {
+  let text = "";
+  for await (const line of lines) {
+    text += `${line}\n`;
+    if (text.length < 1 << 16) continue;
+    if (!process.stdout.write(text)) await once(process.stdout, "drain");
+    text = "";
+  }
+  process.stdout.write(text);
+}
+
+export function wholeNumber(most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Expected a whole number up to ${most}.`);
+  };
+}
+
+export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];

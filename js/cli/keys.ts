@@ -1,0 +1,88 @@
+import { generateKeyPairSync } from "node:crypto";
+import { realpathSync, statSync } from "node:fs";
+import type { Command } from "commander";
+import { isCollection, parseDocument } from "yaml";
+import { createFile, readText, replaceFile } from "../home/files.js";
+import { homePaths, newSecret, readSecrets, setUpHome } from "../home/folder.js";
+import { type HomeOptions, homePolicy, policyFile } from "../home/index.js";
+import { parsePolicy } from "../home/policy-file.js";
+import { say } from "./context.js";
+
+/** Nothing: the secret is in the environment. */
+function secretsFile({ secretFile }: HomeOptions): string | undefined {
+  if (secretFile !== undefined || process.env.CONFIRMGATE_SECRET) return secretFile;
+  setUpHome(true);
+  return homePaths().key;
+}
+
+async function list(options: HomeOptions): Promise<void> {
+  const file = secretsFile(options);
+  say(file ? `Secrets: ${readSecrets(file).length}, in ${file}` : "Secrets: 1, in CONFIRMGATE_SECRET");
+  const approvers = Object.entries((await homePolicy(options)).approvers ?? {});
+  say(approvers.length > 0 ? "Approvers:" : "Approvers: none named, so whoever holds a secret can approve");
+  for (const [name, keys] of approvers) for (const key of [keys].flat()) say(`  ${name}  ${key}`);
+}
+
+function rotate(options: HomeOptions): void {
+  const file = secretsFile(options);
+  if (!file) throw new Error("the secret is in CONFIRMGATE_SECRET, so change it there");
+  replaceFile(realpathSync(file), `${newSecret()}\n${readText(file, "weak_secret")}`);
+  say(`A new secret now signs, and the old ones still verify. Restart whatever has read ${file}.`);
+}
+
+function create(name: string, file: string): void {
+  const { publicKey, privateKey } = generateKeyPairSync("ed25519");
+  const passphrase = process.env.CONFIRMGATE_KEY_PASSPHRASE;
+  const pem = privateKey.export({
+    type: "pkcs8",
+    format: "pem",
+    ...(passphrase && { cipher: "aes-256-cbc", passphrase }),
+  });
+  if (!createFile(file, String(pem))) throw new Error(`${file} exists; choose another with --out`);
+  say(`ed25519:${publicKey.export({ format: "jwk" }).x}`);
+  console.error(
+    "That is the public key. List it with `confirmgate keys add`, and keep the private key from the agent:",
+  );
+  console.error(`  approve --by ${JSON.stringify(name)} --key ${JSON.stringify(file)}`);
+}
+
+async function add(name: string, key: string, options: HomeOptions): Promise<void> {
+  const file = policyFile(options);
+  if (!file) throw new Error("there is no policy file; run `confirmgate init`, or pass --policy");
+  if (!/\.ya?ml$/i.test(file))
+    throw new Error(`only YAML can be changed in place; add the key to "approvers" in ${file}`);
+  const text = readText(file, "invalid_policy");
+  const known = new Map(Object.entries((await parsePolicy(text, file)).approvers ?? {})).get(name);
+  const document = parseDocument(text);
+  const path = ["approvers", name];
+  if (isCollection(document.getIn(path))) document.addIn(path, key);
+  else document.setIn(path, known === undefined ? key : document.createNode([known, key].flat()));
+  const changed = document.toString({ lineWidth: 0 });
+  await parsePolicy(changed, file);
+  replaceFile(realpathSync(file), changed, statSync(file).mode);
+  say(`${file} now lists this key for ${name}. Only its approvers' signatures approve, once the agent has read it.`);
+}
+
+export function addKeyCommands(program: Command): void {
+  const keys = program.command("keys").description("list, make and add keys");
+  keys
+    .command("list", { isDefault: true })
+    .description("say where the secrets are, and list the policy's approvers (the default)")
+    .action((_, command) => list(command.optsWithGlobals()));
+  keys
+    .command("new")
+    .description("make an approver's Ed25519 key, and print its public half")
+    .argument("<name>")
+    .option("--out <file>", "where to write the private key (default: NAME.pem)")
+    .action((name, { out = `${name}.pem` }) => create(name, out));
+  keys
+    .command("add")
+    .description("list an approver's public key or passkey in the policy file")
+    .argument("<name>")
+    .argument("<key>")
+    .action((name, key, _, command) => add(name, key, command.optsWithGlobals()));
+  keys
+    .command("rotate")
+    .description("put a new secret in front of the key ring")
+    .action((_, command) => rotate(command.optsWithGlobals()));
+}

@@ -1,0 +1,75 @@
+import { existsSync } from "node:fs";
+import { text } from "node:stream/consumers";
+import type { Command } from "commander";
+import { createFile } from "../home/files.js";
+import { homePaths, setUpHome } from "../home/folder.js";
+import { type HomeOptions, homePolicy, policyFile } from "../home/index.js";
+import { createGate, memoryStore } from "../index.js";
+import { describeQuorum } from "../review/text.js";
+import { say, sayJson, withGate } from "./context.js";
+
+const STARTER = `# Lanes: read runs, allow runs within a cap, confirm waits for a person, deny never runs.
+# Try a call with: confirmgate check send_email '{"to":"ana@example.test"}'
+
+# The lane of a tool that is not listed. Without this line it is denied.
+unknown: confirm
+
+tools:
+  send_email: confirm
+  # read_file: read
+  # web_fetch: { inspect: http }
+  # run_command: { inspect: shell, arg: command }
+  # refund: { lane: confirm, retype: amount }
+`;
+
+async function init(command: Command): Promise<void> {
+  const { policy = homePaths().policy, store, secretFile } = command.optsWithGlobals<HomeOptions>();
+  if (store === undefined) setUpHome(!secretFile && !process.env.CONFIRMGATE_SECRET);
+  const starter = /\.json$/i.test(policy) ? '{\n  "unknown": "confirm",\n  "tools": {}\n}\n' : STARTER;
+  const isNew = !existsSync(policy) && createFile(policy, starter);
+  await withGate(command, async () => {});
+  if (store === undefined) say(`The store and key are in ${homePaths().folder}`);
+  say(`${isNew ? "A starter policy is now in" : "The policy stays as it is in"} ${policy}`);
+  say('An agent shares them by createGate(await openHome()), with openHome from "confirmgate/home".');
+}
+
+async function check(tool: string | undefined, args: string, json: boolean, options: HomeOptions): Promise<void> {
+  const gate = await createGate({ policy: await homePolicy(options), store: memoryStore() });
+  const file = policyFile(options);
+  if (tool === undefined)
+    return say(file ? `${file} is valid.` : "There is no policy, so every tool needs confirmation.");
+  const action = { tool, argsJson: args === "-" ? await text(process.stdin) : args };
+  const answer = { digest: gate.digest(action), ...gate.classify(action) };
+  // A request in a store of its own tells what an approver would be asked.
+  const held = answer.lane === "confirm" ? await gate.run(action, () => {}) : undefined;
+  const {
+    quorums = [],
+    retype = [],
+    warnings = [],
+  } = held?.status === "pending" ? await gate.review(held.request.id) : {};
+  if (json) return sayJson({ ...answer, quorums, retype, warnings });
+  const rows = [
+    ["Lane", answer.lane],
+    ["Rule", answer.rule],
+    ["Reason", answer.reason],
+    ...quorums.map((quorum) => ["Needs", describeQuorum(quorum)]),
+    ...retype.map(({ field }) => ["Typed", field]),
+    ...warnings.map(({ field, message }) => ["Warning", field ? `${field}: ${message}` : message]),
+    ["Digest", answer.digest],
+  ];
+  for (const [name = "", value] of rows) say(name.padEnd(9) + value);
+}
+
+export function addPolicyCommands(program: Command): void {
+  program
+    .command("init")
+    .description("set up the store, the key and a starter policy; keeps what exists")
+    .action((_, command) => init(command));
+  program
+    .command("check")
+    .description("explain the policy's answer for an action, or with none check the policy itself")
+    .argument("[tool]")
+    .argument("[args]", "JSON text, or - for standard input", "{}")
+    .option("--json", "print an object")
+    .action((tool, args, { json }, command) => check(tool, args, json, command.optsWithGlobals()));
+}

@@ -1,0 +1,121 @@
+import { createPrivateKey, sign } from "node:crypto";
+import { userInfo } from "node:os";
+import { type Command, InvalidArgumentError } from "commander";
+import { readText } from "../home/files.js";
+import type { Gate, Sign, Store } from "../index.js";
+import { describeRemaining, timeLeft } from "../review/text.js";
+import { drawReview } from "../terminal/draw.js";
+import { decideInTerminal } from "../terminal/prompt.js";
+import { say, sayJson, USAGE_ERROR, withGate, writeLines } from "./context.js";
+
+const SHORTEST_ID = 8;
+
+interface ApproveOptions {
+  by?: string;
+  digest?: string;
+  key?: string;
+  type?: Record<string, string>;
+}
+
+/** The start of a pending request's id will do. */
+async function fullId(store: Store, given: string): Promise<string> {
+  if (given.length < SHORTEST_ID || given.length >= 32) return given;
+  const matches = [];
+  for await (const id of store.pending()) if (id.startsWith(given)) matches.push(id);
+  if (matches.length > 1) throw new Error(`${matches.length} pending requests begin with ${given}`);
+  return matches[0] ?? given;
+}
+
+function signerOf(file: string): Sign {
+  const pem = readText(file, "invalid_option");
+  try {
+    const key = createPrivateKey({ key: pem, passphrase: process.env.CONFIRMGATE_KEY_PASSPHRASE ?? "" });
+    if (key.asymmetricKeyType === "ed25519") return (message) => sign(null, message, key);
+  } catch {
+    // OpenSSL's own message names no cause that a reader could act on.
+  }
+  throw new Error(`${file} is not an Ed25519 private key in PEM, or CONFIRMGATE_KEY_PASSPHRASE does not open it`);
+}
+
+function typedPair(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const at = text.indexOf("=");
+  if (at < 1) throw new InvalidArgumentError("Expected FIELD=VALUE.");
+  return { ...earlier, [text.slice(0, at)]: text.slice(at + 1) };
+}
+
+async function approve(gate: Gate, first: string, options: ApproveOptions): Promise<void> {
+  const { by = userInfo().username, digest, key, type: typed } = options;
+  const sign = key === undefined ? undefined : signerOf(key);
+  if (digest !== undefined) {
+    const approval = await gate.approve(first, { by, digest, typed, sign });
+    return say(approval.status === "approved" ? "Approved." : describeRemaining(approval.remaining));
+  }
+  const terminal = { by, sign, input: process.stdin, output: process.stderr };
+  let verdict = await decideInTerminal(gate, first, terminal);
+  while (verdict.status === "edited") verdict = await decideInTerminal(gate, verdict.id, terminal);
+  if (verdict.status === "rejected" || verdict.status === "left") process.exitCode = 1;
+}
+
+export function addRequestCommands(program: Command): void {
+  program
+    .command("pending")
+    .description("list the requests that wait for a decision, oldest first")
+    .option("--json", "print an array of objects")
+    .action(({ json }, command) =>
+      withGate(command, async (gate) => {
+        const { requests } = await gate.queue({ limit: Number.POSITIVE_INFINITY });
+        if (json) return sayJson(requests);
+        if (requests.length === 0) return console.error("No request is pending.");
+        const left = (milliseconds: number) => timeLeft(milliseconds).padStart(12);
+        await writeLines(
+          requests.map((one) => `${one.id} ${left(one.millisecondsLeft)}  ${one.tool}  ${one.headline}`),
+        );
+      }),
+    );
+
+  program
+    .command("show")
+    .description("show the review of a pending request")
+    .argument("<id>", `the request's id, or its first ${SHORTEST_ID} or more characters`)
+    .option("--full", "do not fold long values")
+    .option("--reveal", "do not mask secrets")
+    .option("--json", "print the review model")
+    .action((id, { full, reveal, json }, command) =>
+      withGate(command, async (gate, store) => {
+        const review = await gate.review(await fullId(store, id), { reveal });
+        if (json) return sayJson(review);
+        process.stdout.write(drawReview(review, process.stdout, full === true));
+        if (!full && review.fields.some(({ fold }) => fold)) say("\nPass --full to open the folded values.");
+        if (!reveal && review.fields.some(({ secret }) => secret)) say("\nPass --reveal to see the masked values.");
+      }),
+    );
+
+  program
+    .command("approve")
+    .description("show a request and ask whether to approve, edit or reject it")
+    .argument("<id>")
+    .option("--digest <digest>", "do not ask; approve if this is the request's digest")
+    .option("--type <field=value>", "with --digest: a value that the policy wants typed", typedPair)
+    .option("--by <name>", "the approver (default: the system's user)")
+    .option("--key <file>", "sign with this Ed25519 private key")
+    .action((id, options: ApproveOptions, command: Command) => {
+      if (options.digest === undefined && !process.stdin.isTTY) {
+        const advice = "error: there is no terminal to ask at; read `confirmgate show ID`, then pass its --digest";
+        command.error(advice, { exitCode: USAGE_ERROR });
+      }
+      return withGate(command, async (gate, store) => approve(gate, await fullId(store, id), options));
+    });
+
+  program
+    .command("reject")
+    .description("reject a request")
+    .argument("<id>")
+    .option("--reason <text>", "why; the agent reads it")
+    .option("--by <name>", "the approver (default: the system's user)")
+    .action((id, { by = userInfo().username, reason }, command) =>
+      withGate(command, async (gate, store) => {
+        await gate.reject(await fullId(store, id), { by, reason });
+        say("Rejected.");
+      }),
+    );
+}

@@ -1,0 +1,39 @@
+import { randomBytes } from "node:crypto";
+import { linkSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { type ErrorCode, GateError } from "../index.js";
+
+/** Without its byte order mark. */
+export function readText(file: string, code: ErrorCode): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
+  } catch (cause) {
+    const problem = cause instanceof TypeError ? "it is not UTF-8; save it as UTF-8" : (cause as Error).message;
+    throw new GateError(code, `cannot read ${file}: ${problem}`, { cause });
+  }
+}
+
+/** No reader ever sees a part of it. */
+function writeWhole(file: string, text: string, mode: number, move: (from: string, to: string) => void): void {
+  const draft = `${file}.${randomBytes(6).toString("hex")}`;
+  try {
+    writeFileSync(draft, text, { mode, flag: "wx", flush: true });
+    move(draft, file);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+export function replaceFile(file: string, text: string, mode = 0o600): void {
+  writeWhole(file, text, mode, renameSync);
+}
+
+/** `false`: it exists, and is left as it is. */
+export function createFile(file: string, text: string): boolean {
+  try {
+    writeWhole(file, text, 0o600, linkSync);
+    return true;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;
+    throw error;
+  }
+}

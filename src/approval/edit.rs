@@ -1,0 +1,122 @@
+//! An approver's edit. It makes a new request, which needs its own approval and answers for the old one.
+
+use super::block::UNREADABLE;
+use super::request::{Edit, Flag, State};
+use super::run::{Answer, Run};
+use super::tally::Tally;
+use super::turn::{Found, FoundRequest, Halt, Turn};
+use super::{Ballot, Outcome, Proposal, Request, RequestId, Subject};
+use crate::outline::{Outline, Sketch};
+use crate::{Code, Error, Lane};
+
+const MOST_EDITS: u8 = 32;
+
+impl<'a> Turn<'_, 'a> {
+    /// `proposal` is the edited action, as the approver's own gate classifies it.
+    pub fn edit(&mut self, proposal: &'a Proposal, ballot: &Ballot<'a>, is_parsed: bool) -> Answer<'a> {
+        let run = &Run::of(proposal, proposal.checked.as_ref().map_err(|fault| fault.error.clone())?);
+        self.decide(ballot.id, ballot.by, |turn, old| {
+            old.check_shown(ballot.digest)?;
+            let (ruling, edits) = (&run.verdict.ruling, old.edit.as_ref().map_or(0, |edit| edit.count));
+            let (code, cause) = if !old.is_editable() || old.subject.tool != run.proposal.tool {
+                (Code::NotEditable, "this request is sent as it is, so it can only be approved or rejected")
+            } else if edits >= MOST_EDITS {
+                (Code::NotEditable, "this request has been edited too often")
+            } else if old.digest == run.checked.digest {
+                (Code::InvalidAction, "the edit changes nothing")
+            } else if ruling.lane == Lane::Deny && !run.verdict.unlisted {
+                (Code::Denied, &*ruling.reason)
+            } else {
+                return turn.supersede(run, old, ballot.by, is_parsed);
+            };
+            Err(Error::new(code, cause).into())
+        })
+    }
+
+    /// `is_parsed`: the action is the output of the agent's schema.
+    fn supersede(
+        &mut self,
+        run: &Run<'a>,
+        old: &mut Request<'a>,
+        by: &'a str,
+        is_parsed: bool,
+    ) -> Answer<'a> {
+        let (original, sketch, count) = match &old.edit {
+            Some(edit) => (edit.original, edit.sketch.clone(), edit.count),
+            None => (old.digest, Outline::of(self.intact_args(old)?.value()?).sketch().into(), 0),
+        };
+        let run = &Run { scope: old.subject.scope, ..*run };
+        // Even an edit that the policy would allow is remembered, or a retry with it would run a second time.
+        let action_key = self.action_key(run);
+        self.need([action_key].into_iter().chain(old.waiting_key()))?;
+        let mut new = self.new_request(run)?;
+        new.subject = Subject { destination: new.subject.destination, ..old.subject };
+        (new.purpose, new.flags) =
+            (old.purpose, old.flags | if old.is_http() { Flag::Http as u8 } else { 0 });
+        (new.expires_at, new.approval_lifetime) = (old.expires_at, old.approval_lifetime);
+        new.edit = Some(Edit { by, original, is_parsed, count: count + 1, sketch });
+        new.demands = run.demands();
+        if run.verdict.unlisted {
+            new.demands = old.demands;
+        }
+        if run.verdict.unlisted || run.verdict.ruling.lane < Lane::Confirm {
+            (new.rule, new.reason) = ("edit", "an edited action needs its own approval".into());
+        }
+        if old.state == State::Approved {
+            self.count_waiting(&new, Tally::add)?;
+        }
+        let until = new.latest_start();
+        self.point(action_key, new.id, until)?;
+        old.replacement = Some(new.id);
+        self.enter(old, State::Replaced, until);
+        self.entry_of("edited", old).text("by", by).hex("replacement", Some(new.id)).end();
+        self.hold(new)
+    }
+
+    /// The last of the requests that edits have put in place of `found`.
+    pub fn latest(&self, mut found: Found<Box<Request<'a>>>) -> FoundRequest<'a> {
+        for _ in 0..=2 * MOST_EDITS + 1 {
+            let Found::Some(request) = &found else { return Ok(found) };
+            let Some(next) = request.replacement else { return Ok(found) };
+            found = self.request(next)?;
+        }
+        Ok(Found::Unreadable)
+    }
+
+    /// Tells the host to propose the edited action instead, so that its schema and policy judge it.
+    pub fn redirect(&mut self, run: &Run<'a>, request: &Request<'a>) -> Answer<'a> {
+        let (Some(edit), Some(args)) = (&request.edit, self.stored_args(request)?) else {
+            return self.block(run, Some(request.id), Code::BadSignature, UNREADABLE);
+        };
+        if run.caller.ignores_args {
+            let cause = format!("{} edited this action, and the tool cannot take other arguments", edit.by);
+            return self.block(run, Some(request.id), Code::ActionMismatch, &cause);
+        }
+        let changes = Sketch(&edit.sketch).describe_changes(&Outline::of(args.value()?));
+        Ok(Outcome::Edited {
+            id: request.id,
+            args: args.to_json()?,
+            is_parsed: edit.is_parsed,
+            by: edit.by,
+            reason: format!("{} edited this action, and the edited one takes its place: {changes}.", edit.by),
+        })
+    }
+
+    /// `run` is what the agent's schema made of an edit. If that differs, it has not been shown to anyone.
+    pub fn resume_edited(&mut self, run: &Run<'a>, id: RequestId) -> Result<Option<Outcome<'a>>, Halt> {
+        let Found::Some(mut request) = self.request(id)? else { return Ok(None) };
+        let differs = request.digest != run.checked.digest && request.subject.scope == run.scope;
+        match &request.edit {
+            Some(edit)
+                if differs
+                    && !edit.is_parsed
+                    && !request.state.has_ended()
+                    && !self.has_waited_out(&request) =>
+            {
+                let by = edit.by;
+                self.supersede(run, &mut request, by, true).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+}

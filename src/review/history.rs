@@ -1,0 +1,89 @@
+//! How a request relates to earlier ones in its scope.
+
+use super::dossier::Dossier;
+use super::model::{EarlierRequest, Fate, RemovedField, WarningKind};
+use super::visible::brief;
+use super::warnings::Warnings;
+use super::{addresses, counted};
+use crate::Ending;
+use crate::outline::{Change, Outline, Sketch};
+
+fn ago(now: u64, then: u64) -> String {
+    match (now.saturating_sub(then) / 60_000) as usize {
+        0 => "less than a minute ago".into(),
+        minutes @ ..120 => format!("{} ago", counted(minutes, "minute")),
+        minutes @ ..2880 => format!("{} ago", counted(minutes / 60, "hour")),
+        minutes => format!("{} ago", counted(minutes / 1440, "day")),
+    }
+}
+
+fn count(sketch: Sketch<'_>, outline: &Outline, wanted: fn(&Change<'_>) -> bool) -> usize {
+    outline.fields.iter().filter(|field| wanted(&sketch.compare(field))).count()
+}
+
+impl<'a> Dossier<'a> {
+    pub(super) fn warn_of_history(&self, warnings: &mut Warnings) {
+        if let Some(ran) = self.request.ran {
+            let ending = match ran.ending {
+                Ending::Done => "",
+                Ending::Failed => " It failed, perhaps after taking effect.",
+                Ending::Unknown => " Whether it took effect is unknown.",
+            };
+            let message = format!("This exact action already ran {}.{ending}", ago(self.now, ran.at));
+            warnings.add(WarningKind::AlreadyRan, None, message);
+        }
+        if let Some(memo) =
+            self.memos.iter().find(|memo| memo.digest == self.request.digest && !memo.approved)
+        {
+            let message =
+                format!("{} rejected this exact action {}.", brief(memo.by, 100), ago(self.now, memo.at));
+            warnings.add(WarningKind::AlreadyRejected, None, message);
+        }
+        for host in self.request.demands.familiar_hosts() {
+            warnings.known.add_host(host, "which the policy names");
+        }
+        let approved = self.memos.iter().filter(|memo| memo.approved).flat_map(|memo| memo.sketch.fields());
+        // A value that was cut short may end in part of an address.
+        let whole = approved.map(|(_, value)| {
+            value.strip_suffix('…').map_or(value, |cut| cut.trim_end_matches(|c| c != ' ' && c != '/'))
+        });
+        for address in whole.flat_map(|value| addresses::find(value, false)) {
+            warnings.known.add(&address, "which was approved earlier");
+        }
+    }
+
+    /// What an edit was made from, or else the decided request that has most in common with this one.
+    pub(super) fn earlier(&'a self, outline: &Outline) -> Option<(Sketch<'a>, EarlierRequest)> {
+        let (sketch, fate, at, lead) = match &self.request.edit {
+            Some(edit) => {
+                let lead = format!("{} edited the agent's request", brief(edit.by, 100));
+                (Sketch(&edit.sketch), Fate::Edited, self.request.created_at(), lead)
+            }
+            None => {
+                let likeness = |sketch| count(sketch, outline, |change| matches!(change, Change::Same));
+                let memo = self.memos.iter().rev().max_by_key(|memo| likeness(memo.sketch))?;
+                let (fate, verb) =
+                    if memo.approved { (Fate::Approved, "approved") } else { (Fate::Rejected, "rejected") };
+                let note = if memo.note.is_empty() {
+                    String::new()
+                } else {
+                    format!(" (\"{}\")", brief(memo.note, 200))
+                };
+                (memo.sketch, fate, memo.at, format!("{} {verb} a like request{note}", brief(memo.by, 100)))
+            }
+        };
+        let removed: Vec<_> = (sketch.removed(outline))
+            .map(|(path, before)| RemovedField { path: brief(path, 200), before: brief(before, 200) })
+            .collect();
+        let changed =
+            count(sketch, outline, |change| matches!(change, Change::Added | Change::Changed { .. }));
+        let differences = match changed + removed.len() {
+            0 => "no field differs".into(),
+            1 => "1 field differs".into(),
+            many => format!("{many} fields differ"),
+        };
+        let partly = if sketch.is_whole() { "" } else { ", of those that were kept for comparing" };
+        let message = format!("{lead} {}: {differences}{partly}.", ago(self.now, at));
+        Some((sketch, EarlierRequest { fate, at, message, removed }))
+    }
+}

@@ -1,0 +1,182 @@
+//! The review of a request. A terminal or a page only draws it.
+
+mod addresses;
+mod dossier;
+mod history;
+mod links;
+mod model;
+mod visible;
+mod warnings;
+
+pub(crate) use self::dossier::Dossier;
+pub use self::model::*;
+use self::visible::{Visible, brief};
+use self::warnings::Warnings;
+use crate::approver::is_same_person;
+use crate::outline::{Change, Field, Kind, Outline, Sketch};
+
+const PREVIEW_CHARACTERS: usize = 500;
+const PREVIEW_LINES: usize = 10;
+const HEADLINE_CHARACTERS: usize = 140;
+
+/// `1 line`, `12,000 lines`.
+fn counted(count: usize, noun: &str) -> String {
+    let digits = count.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    format!("{} {noun}{}", groups.join(","), if count == 1 { "" } else { "s" })
+}
+
+fn fold(text: &str, kind: Kind) -> Option<Fold> {
+    // Nobody reads base64, or a body whose fields are listed above it.
+    let characters = if matches!(kind, Kind::Raw | Kind::Binary) { 60 } else { PREVIEW_CHARACTERS };
+    let by_length = text.char_indices().nth(characters).map(|(at, _)| at);
+    let by_lines = text.match_indices('\n').nth(PREVIEW_LINES - 1).map(|(at, _)| at);
+    let (preview, rest) = text.split_at_checked(by_length.into_iter().chain(by_lines).min()?)?;
+    let mut count = counted(rest.chars().count(), "more character");
+    match rest.trim_end_matches('\n').matches('\n').count() {
+        0 if rest.len() < 40 => return None,
+        0 => {}
+        lines => count += &format!(", {}", counted(lines, "more line")),
+    }
+    Some(Fold { preview: Visible::lines(preview.trim_end_matches([' ', '\r'])).text, rest: count })
+}
+
+fn note(field: &Field, is_masked: bool) -> Option<String> {
+    let text = field.text.as_str();
+    match field.kind {
+        _ if is_masked => Some(format!("masked, {}", counted(text.chars().count(), "character"))),
+        Kind::Binary => {
+            Some(format!("{} in base64", counted(text.trim_end_matches('=').len() * 3 / 4, "byte")))
+        }
+        Kind::Json => Some("as JSON".into()),
+        Kind::Text if text.is_empty() => Some("empty".into()),
+        Kind::Text if matches!(text, "true" | "false" | "null" | "[]" | "{}") => Some("text".into()),
+        _ => None,
+    }
+}
+
+fn shown(field: &Field, reveal: bool) -> &str {
+    if reveal { &field.text } else { field.shown() }
+}
+
+fn review_field(
+    field: &Field,
+    earlier: Option<Sketch<'_>>,
+    reveal: bool,
+    warnings: &mut Warnings,
+) -> ReviewField {
+    let (text, secret) = (shown(field, reveal), field.masked.is_some());
+    let (path, whole) = (Visible::line(&field.path), Visible::lines(&field.text));
+    warnings.hidden(Some(&field.path), "Its name", &path, false);
+    if field.kind != Kind::Raw {
+        warnings.hidden(Some(&field.path), "Its value", &whole, secret && !reveal);
+    }
+    warnings.check(field, text);
+    let (change, before) = match earlier.map(|sketch| sketch.compare(field)) {
+        Some(Change::Added) => (Some(FieldChange::Added), None),
+        Some(Change::Changed { before }) => (Some(FieldChange::Changed), Some(Visible::line(before).text)),
+        _ => (None, None),
+    };
+    let value = if text == field.text { whole.text } else { Visible::lines(text).text };
+    let note = note(field, secret && !reveal);
+    ReviewField { path: path.text, value, note, secret, fold: fold(text, field.kind), change, before }
+}
+
+impl Dossier<'_> {
+    fn outline(&self) -> Option<Outline> {
+        self.args.value().ok().map(Outline::of)
+    }
+
+    fn summary(&self, outline: &Outline, reveal: bool) -> RequestSummary {
+        let (request, line) = (&self.request, |text| Visible::line(text).text);
+        let named = |path| outline.fields.iter().find(|field| field.path == path).map(|f| shown(f, reveal));
+        // Any tool can be given a `url` that it ignores, so only an inspected one has a target.
+        let url = named("url").filter(|_| request.is_http());
+        let target = url.map(|url| format!("{} {url}", named("method").unwrap_or("GET")));
+        let pairs = outline
+            .fields
+            .iter()
+            .take(4)
+            .map(|f| format!("{}: {}", brief(&f.path, 30), brief(f.shown(), 48)));
+        RequestSummary {
+            id: request.id.to_string(),
+            digest: request.digest.to_string(),
+            tool: line(request.subject.tool),
+            headline: match &target {
+                Some(target) => brief(target, HEADLINE_CHARACTERS),
+                None => pairs.collect::<Vec<_>>().join(" · "),
+            },
+            target: target.as_deref().map(line),
+            scope: request.subject.scope.map(line),
+            requester: request.subject.requester.map(line),
+            created_at: request.created_at(),
+            expires_at: request.expires_at,
+            milliseconds_left: request.expires_at.saturating_sub(self.now),
+            remaining: request.remaining().max(1),
+        }
+    }
+
+    fn quorums(&self) -> Vec<ReviewQuorum> {
+        let request = &self.request;
+        let mut quorums: Vec<_> = request.demands.quorums().collect();
+        // A tool's default of one signature says nothing beside a rule that asks for more.
+        if let [usual, others @ ..] = &*quorums
+            && others
+                .iter()
+                .any(|q| q.needed >= usual.needed && q.keys.iter().all(|key| usual.keys.contains(key)))
+        {
+            quorums.remove(0);
+        }
+        let reviewed = quorums.iter().map(|quorum| {
+            let names = || quorum.approvers().filter(|name| !is_same_person(name, request.subject.requester));
+            ReviewQuorum {
+                needed: quorum.needed,
+                approvers: names().map(|name| Visible::line(name).text).collect(),
+                signed: names()
+                    .filter(|name| request.is_signed_by(name))
+                    .map(|name| Visible::line(name).text)
+                    .collect(),
+            }
+        });
+        reviewed.collect()
+    }
+}
+
+/// From the bytes of [`Outcome::Dossier`](crate::Outcome::Dossier).
+pub fn summarize(dossier: &[u8]) -> Option<RequestSummary> {
+    let dossier = Dossier::read(dossier)?;
+    Some(dossier.summary(&dossier.outline()?, false))
+}
+
+/// Likewise. `reveal`: secrets are not masked.
+pub fn review(dossier: &[u8], reveal: bool) -> Option<Review> {
+    let dossier = Dossier::read(dossier)?;
+    let (request, outline, mut warnings) = (&dossier.request, dossier.outline()?, Warnings::default());
+    dossier.warn_of_history(&mut warnings);
+    warnings.hidden(None, "The tool's name", &Visible::line(request.subject.tool), false);
+    let purpose = request.purpose.map(|purpose| Visible::line(&purpose.trim().replace(['\r', '\n'], " ")));
+    purpose.iter().for_each(|purpose| warnings.hidden(None, "The stated purpose", purpose, false));
+    let (sketch, earlier) = dossier.earlier(&outline).unzip();
+    let fields =
+        outline.fields.iter().map(|field| review_field(field, sketch, reveal, &mut warnings)).collect();
+    let retype = request.demands.retyped().into_iter().map(|field| Retype {
+        field: field.into(),
+        prompt: match outline.typable(field) {
+            Some(_) => format!("Type the value of {}", brief(field, 200)),
+            None => format!("{} is missing or cannot be typed, so type the tool's name", brief(field, 200)),
+        },
+    });
+    Some(Review {
+        summary: dossier.summary(&outline, reveal),
+        rule: Visible::line(request.rule).text,
+        reason: Visible::line(&request.reason).text,
+        purpose: purpose.map(|purpose| purpose.text),
+        warnings: warnings.finish(),
+        fields,
+        earlier,
+        ran: request.ran.map(|ran| EarlierRun { at: ran.at, outcome: ran.ending.as_str() }),
+        retype: retype.collect(),
+        quorums: dossier.quorums(),
+        editable: request.is_editable(),
+    })
+}
