@@ -39,7 +39,12 @@ export async function parsePolicy(text: string, file: string): Promise<Policy> {
     throw new GateError("invalid_policy", `${file}:${line || 1}:${col || 1}: ${problem}`, { cause });
   }
   const [fault] = [...document.errors, ...document.warnings];
-  if (fault) refuse(fault.pos[0], fault.message.replace("; please use YAML.parseAllDocuments()", ""));
+  if (fault) {
+    // The line is quoted, since the cause may be a character that an editor does not show.
+    const line = text.split(/\r\n?|\n/)[lineCounter.linePos(fault.pos[0]).line - 1]?.slice(0, 80) ?? "";
+    const quoted = JSON.stringify(line).replace(/[^\S ]/g, " (a space that is not a plain one) ");
+    refuse(fault.pos[0], `${fault.message.replace("; please use YAML.parseAllDocuments()", "")}, in ${quoted}`);
+  }
   if (!document.contents) refuse(0, "the file holds no policy");
   visit(document, {
     Pair(_, { key }) {

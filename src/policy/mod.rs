@@ -134,7 +134,10 @@ impl Policy {
         let source =
             serde_path_to_error::deserialize(source).map_err(|error| match error.path().iter().len() {
                 0 => Error::new(Code::InvalidPolicy, format!("policy: {}", error.inner())),
-                _ => invalid(&error.path().to_string(), error.inner()),
+                _ => invalid(
+                    &error.path().to_string(),
+                    error.inner().to_string().replace("expected f64", "expected a number"),
+                ),
             })?;
         Self::compile(source, surroundings)
     }
