@@ -2,14 +2,9 @@
 
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import Database from "better-sqlite3";
 import canonicalize from "canonicalize";
 import { createGate, memoryStore } from "confirmgate";
-import { sqliteStore } from "confirmgate/sqlite";
 import { baselineGate } from "./baseline-gate.mjs";
 import { cycle, cycles } from "./cycle.mjs";
 import { email, mixedText } from "./inputs.mjs";
@@ -38,28 +33,6 @@ async function inMemory() {
   reportRatio("cycle by scope and call id, 150 B", times, "baseline");
 }
 
-async function onSqlite() {
-  const folder = mkdtempSync(join(tmpdir(), "confirmgate-bench-"));
-  const gate = await createGate({
-    policy: { tools },
-    store: sqliteStore(join(folder, "gate.db")),
-    secret: randomBytes(32),
-  });
-  const bare = new Database(join(folder, "bare.db")).exec(
-    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE log (entry)",
-  );
-  const insert = bare.prepare("INSERT INTO log VALUES (?)");
-  const writes = (count) => () =>
-    inTurn((args) => {
-      for (let n = 0; n < count; n++) insert.run(JSON.stringify(args));
-    });
-  reportCost("SQLite read, 150 B", await race([() => reads(gate), writes(1)], email, 200), "1 write");
-  reportCost("SQLite cycle, 150 B", await race([() => cycles(gate), writes(4)], email, 100), "4 writes");
-  await gate.close();
-  bare.close();
-  rmSync(folder, { recursive: true });
-}
-
 async function overHttp() {
   const server = createServer((request, response) => request.resume().on("end", () => response.end("ok")));
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -83,6 +56,5 @@ async function overHttp() {
 
 export default async function () {
   await inMemory();
-  await onSqlite();
   await overHttp();
 }

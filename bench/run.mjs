@@ -2,7 +2,17 @@
 
 import { cpus } from "node:os";
 
-const PARTS = ["cycle", "classify", "inspectors", "shell-rates", "footprint", "interfaces", "inbox"];
+const PARTS = [
+  "cycle",
+  "classify",
+  "inspectors",
+  "shell-rates",
+  "footprint",
+  "interfaces",
+  "inbox",
+  "stores",
+  "growth",
+];
 const chosen = process.argv.slice(2);
 
 console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}\n`);

@@ -7,7 +7,17 @@ import { GateError, misuse } from "./errors.js";
 import type { Ledger } from "./ledger.js";
 import { checkText } from "./options.js";
 import type { Reviews } from "./reviews.js";
-import type { Approval, ApprovalRequest, Approve, Assertion, Challenge, Edit, Reject, Shown } from "./types.js";
+import type {
+  Approval,
+  ApprovalRequest,
+  Approve,
+  Assertion,
+  Challenge,
+  Edit,
+  Reject,
+  Resolution,
+  Shown,
+} from "./types.js";
 import type { Waits } from "./waits.js";
 
 const EMPTY = new Uint8Array(0);
@@ -86,6 +96,13 @@ export class Desk {
   async reject(id: string, decision: Reject): Promise<void> {
     const [by, detail] = [checkText("by", decision?.by), checkText("reason", decision?.reason ?? "")];
     await this.decide({ operation: Operation.Reject, id: checkText("id", id), by, detail });
+  }
+
+  async resolve(id: string, resolution: Resolution): Promise<void> {
+    const { by, outcome, note = "" } = resolution ?? {};
+    if (outcome !== "done" && outcome !== "failed") throw misuse('outcome must be "done" or "failed"');
+    const ballot = { id: checkText("id", id), by: checkText("by", by), detail: checkText("note", note) };
+    await this.decide({ operation: Operation.Resolve, ...ballot, isDone: outcome === "done" });
   }
 
   async request(id: string): Promise<ApprovalRequest> {

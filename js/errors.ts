@@ -14,6 +14,7 @@ export type ErrorCode =
   | "not_an_approver"
   | "typed_mismatch"
   | "not_editable"
+  | "not_unknown"
   | "store_failed"
   | "store_corrupt"
   | "core_failed"
@@ -88,5 +89,9 @@ export function errorKind(thrown: unknown): string {
 }
 
 export function describe(thrown: unknown): string {
-  return thrown instanceof Error ? thrown.message : typeof thrown === "string" ? thrown : "an error was thrown";
+  return thrown instanceof Error
+    ? thrown.message || thrown.name
+    : typeof thrown === "string"
+      ? thrown
+      : "an error was thrown";
 }

@@ -1,6 +1,7 @@
 import { examine, isFault } from "./action.js";
 import { Activity } from "./activity.js";
 import { checkpoint, fromStore, parseEntry, searchAudit, verifyAudit } from "./audit.js";
+import { Clock } from "./clock.js";
 import { readRuling } from "./core/answers.js";
 import { Core, type Platform } from "./core/core.js";
 import { Operation } from "./core/frame.js";
@@ -16,8 +17,6 @@ import { keyRing } from "./secrets.js";
 import type { Action, Execute, Gate, GateOptions } from "./types.js";
 import { Waits } from "./waits.js";
 
-const systemClock = () => Date.now();
-
 export async function createGateOn(platform: Platform, options: GateOptions): Promise<Gate> {
   checkGateOptions(options);
   const { store } = options;
@@ -26,7 +25,7 @@ export async function createGateOn(platform: Platform, options: GateOptions): Pr
   const core = new Core(await platform.wasm("core"), platform, policy, secrets);
   if (core.inspectsSql) await core.modules.sql.load();
   if (core.hasApprovers) await core.modules.review.load();
-  const ledger = new Ledger(core, store, options.clock ?? systemClock);
+  const ledger = new Ledger(core, store, new Clock(options.clock, store));
   const activity = new Activity();
   const waits = new Waits(ledger, () => gate);
   const reviews = new Reviews(ledger, activity, options.notify);
@@ -57,11 +56,21 @@ export async function createGateOn(platform: Platform, options: GateOptions): Pr
     queue: (page) => reviews.queue(page),
 
     async *pending() {
-      for await (const id of fromStore(() => store.pending())) {
+      for await (const id of fromStore(() => store.list("pending"))) {
         const { answer } = await ledger.transact({ operation: Operation.View, id });
         if (answer.status === "viewed") yield answer.request;
       }
     },
+
+    async *unknown() {
+      await runner.results.flush();
+      for await (const id of fromStore(() => store.list("started"))) {
+        const { answer } = await ledger.transact({ operation: Operation.View, id });
+        if (answer.status === "started") yield answer.request;
+      }
+    },
+
+    resolve: (id, resolution) => desk.resolve(id, resolution),
 
     async *audit() {
       await runner.results.flush();
@@ -103,6 +112,7 @@ export async function createGateOn(platform: Platform, options: GateOptions): Pr
       waits.close();
       await idle;
       await runner.results.flush();
+      await ledger.pruner.stop();
       await onStore(() => store.close());
     },
   };

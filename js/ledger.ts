@@ -1,3 +1,4 @@
+import type { Clock } from "./clock.js";
 import type { Answer } from "./core/answers.js";
 import type { Core } from "./core/core.js";
 import { Operation } from "./core/frame.js";
@@ -14,14 +15,14 @@ import {
   requestNamedBy,
   step,
 } from "./core/steps.js";
-import { GateError, misuse, storeFailed } from "./errors.js";
-import type { Awaitable, Commit, Row, Store } from "./stores/store.js";
+import { GateError, storeFailed } from "./errors.js";
+import { Guesses } from "./guesses.js";
+import { Pruner } from "./pruner.js";
+import type { Awaitable, Commit, Guess, Row, Store, Write } from "./stores/store.js";
 
 /** Each conflict means that another writer got ahead, so only a broken store comes near this. */
 const MOST_CONFLICTS = 10_000;
-/** So a row outstays its window by this fraction at most. */
-const PRUNES_PER_WINDOW = 24;
-const LATEST_TIME = 1e14;
+const QUEUE_AFTER = 2;
 const EMPTY = new Uint8Array(0);
 
 export interface Committed {
@@ -40,68 +41,113 @@ export function isThenable<T>(value: Awaitable<T>): value is Promise<T> {
 export class Ledger {
   /** Entries that can wait, and go along with the next commit. */
   private deferred: Uint8Array[] = [];
-  private prunedAt = Number.NEGATIVE_INFINITY;
+  readonly pruner: Pruner;
+  private readonly guesses: Guesses | undefined;
+  /** By the row that they contend for, the latest of the calls that take turns at it. */
+  private readonly turns = new Map<string, Promise<unknown>>();
 
   constructor(
     readonly core: Core,
     readonly store: Store,
-    private readonly clock: () => number,
-  ) {}
-
-  now(): number {
-    const now = this.clock();
-    if (typeof now === "number" && now >= 0 && now < LATEST_TIME) return Math.floor(now);
-    throw misuse("clock must give Unix time in milliseconds, as Date.now does");
+    readonly clock: Clock,
+  ) {
+    this.pruner = new Pruner(core, store);
+    this.guesses = store.remote ? new Guesses(core) : undefined;
   }
 
   /** Gives a promise only if the store does, so that with an embedded store no other call comes between. */
   transact(call: Call): Awaitable<Committed> {
     try {
-      const now = this.now();
-      const due =
-        call.operation !== Operation.Review &&
-        Math.abs(now - this.prunedAt) >= this.core.rememberMs / PRUNES_PER_WINDOW;
-      const committed = due ? this.prune(now).then(() => this.attempt(call, [], 0)) : this.attempt(call, [], 0, now);
+      const syncing = this.clock.synchronize();
+      const committed = syncing ? syncing.then(() => this.begin(call)) : this.begin(call);
       return committed instanceof Promise ? committed.catch((error) => Promise.reject(storeFailed(error))) : committed;
     } catch (error) {
       throw storeFailed(error);
     }
   }
 
-  private attempt(call: Call, known: LoadedRow[], conflicts: number, now = this.now()): Awaitable<Committed> {
+  private begin(call: Call): Awaitable<Committed> {
+    const now = this.clock.now();
+    const pruning = call.operation === Operation.Review ? undefined : this.pruner.whenDue(now);
+    return pruning ? pruning.then(() => this.attempt(call, [], 0)) : this.attempt(call, [], 0, now);
+  }
+
+  private attempt(call: Call, known: LoadedRow[], conflicts: number, now = this.clock.now()): Awaitable<Committed> {
     let rows = known;
     const id = rows.length === 0 ? requestNamedBy(call) : undefined;
     let next = id === undefined ? step(this.core, call, rows, now) : { keys: [id], withArgs: false, named: true };
     while (next.keys !== undefined) {
       const need = next;
-      const loaded = this.store.load(need.keys, need.withArgs);
-      if (isThenable(loaded))
-        return Promise.resolve(loaded).then((found) => this.attempt(call, this.addRows(rows, need, found), conflicts));
-      rows = this.addRows(rows, need, loaded);
+      const guessed = conflicts === 0 ? this.guesses?.rows(call, need, now) : undefined;
+      if (guessed) rows = rows.concat(guessed);
+      else {
+        const loaded = this.store.load(need.keys, need.withArgs);
+        if (isThenable(loaded))
+          return Promise.resolve(loaded).then((found) =>
+            this.attempt(call, this.addRows(rows, need, found), conflicts),
+          );
+        rows = this.addRows(rows, need, loaded);
+      }
       next = step(this.core, call, rows, now);
     }
+    if (this.guesses) return this.commitRemotely(call, next, rows, conflicts, now);
     const committed: Committed = { answer: next.answer, chain: "", seq: 0 };
-    const stored = next.log.lines.length === 0 || this.commit(call, next, now, committed);
+    const stored = next.log.lines.length === 0 || this.commit(call, next, now, committed, undefined);
     if (stored === true) return committed;
-    return Promise.resolve(stored).then((ok) => (ok === true ? committed : this.retry(call, conflicts + 1)));
+    const { writes } = next;
+    return Promise.resolve(stored).then((ok) =>
+      ok === true ? committed : this.retry(call, writes, [], conflicts + 1),
+    );
   }
 
-  private retry(call: Call, conflicts: number): Awaitable<Committed> {
+  private async commitRemotely(
+    call: Call,
+    change: Change,
+    rows: LoadedRow[],
+    conflicts: number,
+    now: number,
+  ): Promise<Committed> {
+    const committed: Committed = { answer: change.answer, chain: "", seq: 0 };
+    const guessed = rows.filter((row) => row.guessed);
+    // With nothing to commit, nothing would check a guess.
+    if (change.log.lines.length === 0) return guessed.length === 0 ? committed : this.attempt(call, [], 1);
+    let corrected: LoadedRow[] = [];
+    const correct = (found: (Row | undefined)[]) => {
+      corrected = this.addRows([], { keys: guessed.map(({ key }) => key), withArgs: false, named: false }, found);
+    };
+    const guess =
+      guessed.length > 0 ? { rows: guessed.map(({ key, version }) => ({ key, version })), correct } : undefined;
+    const confirm = this.guesses?.expect(call, change.writes, guessed);
+    if ((await this.commit(call, change, now, committed, guess)) !== true)
+      return this.retry(call, change.writes, corrected, conflicts + 1);
+    confirm?.();
+    return committed;
+  }
+
+  private retry(call: Call, [first]: Write[], known: LoadedRow[], conflicts: number): Awaitable<Committed> {
     if (conflicts > MOST_CONFLICTS)
       throw new GateError("store_failed", `the store refused ${MOST_CONFLICTS} commits in a row`);
     // A result's row has been pruned or has moved on, which leaves only its entry to write.
     if (call.operation === Operation.Finish) call.ticket.version = 0;
-    return this.attempt(call, [], conflicts);
+    if (conflicts !== QUEUE_AFTER || !first) return this.attempt(call, known, conflicts);
+    // Many calls that all retry at once would take time in the square of their number.
+    const again = () => this.attempt(call, [], conflicts);
+    const turn = Promise.resolve(this.turns.get(first.key)).then(again, again);
+    this.turns.set(first.key, turn);
+    return turn.finally(() => this.turns.get(first.key) === turn && this.turns.delete(first.key));
   }
 
   private addRows(rows: LoadedRow[], { keys, withArgs, named }: Need, loaded: (Row | undefined)[]): LoadedRow[] {
-    const added = keys.map((key, index) => {
-      const row = loaded[index];
-      const version = row?.version ?? 0;
-      const args = withArgs ? this.opened(key, ARGS_VERSION, row?.args) : undefined;
-      return { key, version, value: this.opened(key, version, row?.value), args, named };
-    });
-    return rows.length === 0 ? added : rows.concat(added);
+    const added = keys.map((key, index) => this.loadedRow(key, loaded[index], withArgs, named));
+    for (const row of loaded) if (row?.next) added.push(this.loadedRow(row.next.key, row.next.row, false, false));
+    // The core reads the first row of a key. Arguments go with the version that was loaded beside them.
+    return rows.length === 0 ? added : withArgs ? added.concat(rows) : rows.concat(added);
+  }
+
+  private loadedRow(key: string, row: Row | undefined, withArgs: boolean, named: boolean): LoadedRow {
+    const version = row?.version ?? 0;
+    const args = withArgs ? this.opened(key, ARGS_VERSION, row?.args) : undefined;
+    return { key, version, value: this.opened(key, version, row?.value), args, named, doubted: row?.doubted };
   }
 
   private opened(key: string, version: number, stored: Uint8Array | undefined): Uint8Array {
@@ -110,7 +156,13 @@ export class Ledger {
   }
 
   /** Fills in the place of `committed`. */
-  private commit(call: Call, change: Change, at: number, committed: Committed): Awaitable<boolean> {
+  private commit(
+    call: Call,
+    change: Change,
+    at: number,
+    committed: Committed,
+    guess: Guess | undefined,
+  ): Awaitable<boolean> {
     const { core, store } = this;
     const { writes } = change;
     const args = argsOfCall(call);
@@ -129,7 +181,9 @@ export class Ledger {
       committed.seq = placed.seq;
       return placed;
     };
-    const stored = carried ? this.carry({ writes, at, link }, carried) : store.commit({ writes, at, link });
+    const stored = carried
+      ? this.carry({ writes, guess, at, link }, carried)
+      : store.commit({ writes, guess, at, link });
     if (lent && committed.seq === 0) log = keep(log);
     return stored;
   }
@@ -147,26 +201,14 @@ export class Ledger {
 
   /** Decides a call that needs and writes no row, and leaves its entries for a later commit. */
   defer(call: Call): void {
-    const change = step(this.core, call, [], this.now());
+    const change = step(this.core, call, [], this.clock.now());
     if (change.keys === undefined) this.deferred.push(change.log.lines.slice());
   }
 
   async writeDeferred(): Promise<void> {
     if (this.deferred.length === 0) return;
-    const [at, carried] = [this.now(), this.deferred.splice(0)];
+    const [at, carried] = [this.clock.now(), this.deferred.splice(0)];
     const link: Commit["link"] = (chain, head) => relink(this.core, chain, head, carried);
     if (!(await this.carry({ writes: [], at, link }, carried))) throw new Error("it refused audit entries");
-  }
-
-  private async prune(now: number): Promise<void> {
-    this.prunedAt = now;
-    const { core, store } = this;
-    const committedBy = now - (core.keepAuditMs ?? (store.volatile ? core.rememberMs : Number.POSITIVE_INFINITY));
-    const checkpoint = (entry: string) => {
-      const mark = core.call(Operation.Checkpoint, core.begin().put(entry).putNumber(committedBy)).bytes();
-      return mark.length > 0 ? mark.slice() : undefined;
-    };
-    const more = await store.prune(now, committedBy >= 0 ? { committedBy, checkpoint } : undefined);
-    if (more) this.prunedAt = Number.NEGATIVE_INFINITY;
   }
 }

@@ -19,13 +19,14 @@ const GATE_OPTIONS = new Map([
   ["policy", "object"],
   ["store", "object"],
   ["secret", "secret"],
-  ["clock", "function"],
+  ["clock", "clock"],
   ["notify", "function"],
   ["ask", "function"],
 ]);
 
 function fits(value: unknown, type: string): boolean {
   if (type === "Standard Schema") return typeof Object(value)["~standard"]?.validate === "function";
+  if (type === "clock") return value === "store" || typeof value === "function";
   if (typeof value === "string" && !value.isWellFormed()) return false;
   return type === "secret" || (typeof value === type && value !== null);
 }
@@ -51,7 +52,9 @@ export function checkGateOptions(options: GateOptions): void {
   check(options, GATE_OPTIONS);
   if (!options.policy) throw new GateError("invalid_policy", "policy is required");
   if (typeof options.store?.commit !== "function")
-    throw misuse('store is required: memoryStore(), or sqliteStore(path) from "confirmgate/sqlite"');
+    throw misuse(
+      'store is required: memoryStore(), or a durable one such as sqliteStore(path) from "confirmgate/sqlite"',
+    );
 }
 
 export function checkText(name: string, value: unknown): string {

@@ -61,8 +61,9 @@ export class Reviews {
     if (!(Number.isInteger(offset) && offset >= 0 && limit >= 0)) throw misuse("offset and limit must be 0 or more");
     const { store } = this.ledger;
     const [ids, known]: [string[], Reviews["summaries"]] = [[], new Map()];
-    const now = this.ledger.now();
-    for await (const id of fromStore(() => store.pending())) {
+    await onStore(() => this.ledger.clock.synchronize());
+    const now = this.ledger.clock.now();
+    for await (const id of fromStore(() => store.list("pending"))) {
       const seen = this.summaries.get(id);
       if (seen) known.set(id, seen);
       if (!seen || (seen.summary && seen.summary.expiresAt > now)) ids.push(id);

@@ -153,6 +153,16 @@ export interface Reject {
   reason?: string | undefined;
 }
 
+/** An action that has started and has no result: it is still running, or its process died. */
+export type UnknownOutcome = Omit<ApprovalRequest, "args" | "rule" | "reason" | "expiresAt" | "purpose">;
+
+export interface Resolution {
+  by: string;
+  /** `failed` also stands for an action that never took effect. */
+  outcome: "done" | "failed";
+  note?: string | undefined;
+}
+
 export interface Edit extends Shown, Omit<Action, "tool"> {}
 
 export interface Decision extends Omit<Approve, "digest">, Reject {
@@ -201,8 +211,8 @@ export interface GateOptions {
   store: Store;
   /** 32 or more random bytes, or a key ring with the newest first. Optional only with `memoryStore()`. */
   secret?: Secret | readonly Secret[] | undefined;
-  /** Unix time in milliseconds. Default: `Date.now`. */
-  clock?: (() => number) | undefined;
+  /** Unix time in milliseconds, or `"store"` for the time of the store's server. Default: `Date.now`. */
+  clock?: (() => number) | "store" | undefined;
   ask?: Ask | undefined;
   notify?: Notify | undefined;
 }
@@ -227,6 +237,8 @@ export interface AuditEntry {
     | "expired"
     | "started"
     | "finished"
+    | "doubted"
+    | "resolved"
     | "blocked"
     | "dry_run"
     | "resumed";
@@ -316,6 +328,10 @@ export interface Gate {
   pending(): AsyncIterable<ApprovalRequest>;
   /** One page of them, summed up for a list. */
   queue(page?: { offset?: number; limit?: number }): Promise<Queue>;
+  /** Side effects that have started and have no result. */
+  unknown(): AsyncIterable<UnknownOutcome>;
+  /** Records how one of them really ended. It never runs again under its approval. */
+  resolve(id: string, resolution: Resolution): Promise<void>;
   audit(): AsyncIterable<AuditEntry>;
   searchAudit(query?: AuditQuery): Promise<AuditPage>;
   /** Checks the stored audit, or a copy of its entries or lines. A copy is held to `checkpoint`, or else to the store's heads. */

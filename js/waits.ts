@@ -4,7 +4,7 @@ import { isSettled } from "./reviews.js";
 import type { ApprovalRequest, Ask, Decision, Gate } from "./types.js";
 
 /** How often a wait looks for a decision made in another process. */
-const POLL_MS = 100;
+const POLL_MS = 50;
 
 /** Applies what `ask` returned. */
 async function apply(gate: Gate, id: string, digest: string, returned: unknown): Promise<void> {
@@ -23,15 +23,24 @@ async function apply(gate: Gate, id: string, digest: string, returned: unknown):
 /** One call of `ask`. It outlasts the votes of other approvers that leave its request pending. */
 export interface Question {
   id: string;
-  /** Resolves once the request has moved on from `version`, or its time is up. */
+  /** Resolves once the request may have moved on from `version`, or its time is up. */
   changed(version: number): Promise<void>;
   end(): void;
 }
 
-/** The calls of `run` that are waiting for an approver. */
+interface Waiter {
+  id: string;
+  expiresAt: number;
+  /** The version of the request that it has seen. */
+  version: number;
+  wake(): void;
+}
+
+/** The calls of `run` that are waiting for an approver. One look at the store serves them all. */
 export class Waits {
-  private readonly wakers = new Set<{ id: string; wake(): void }>();
+  private readonly waiters = new Set<Waiter>();
   private closed = false;
+  private timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
     private readonly ledger: Ledger,
@@ -39,46 +48,68 @@ export class Waits {
   ) {}
 
   wake(id: string): void {
-    if (this.wakers.size === 0) return;
-    for (const waker of this.wakers) if (waker.id === id) waker.wake();
+    if (this.waiters.size === 0) return;
+    for (const waiter of this.waiters) if (waiter.id === id) waiter.wake();
   }
 
   close(): void {
     this.closed = true;
-    for (const waker of this.wakers) waker.wake();
+    for (const waiter of this.waiters) waiter.wake();
+  }
+
+  private async poll(): Promise<void> {
+    const { store, clock } = this.ledger;
+    const [timer, waiters] = [this.timer, [...this.waiters]];
+    let isDue = (_: Waiter) => true;
+    try {
+      const now = clock.now();
+      isDue = ({ expiresAt }) => now >= expiresAt;
+      const rows = await store.load(
+        waiters.map(({ id }) => id),
+        false,
+      );
+      for (const [index, waiter] of waiters.entries()) if (rows[index]?.version !== waiter.version) waiter.wake();
+    } catch {
+      // A store that is down may be back before the request expires.
+    }
+    for (const waiter of waiters.filter(isDue)) waiter.wake();
+    if (this.timer === timer) this.timer = setTimeout(() => this.poll(), POLL_MS);
   }
 
   ask(request: ApprovalRequest, ask: Ask, signal: AbortSignal | undefined): Question {
     const { id, digest, expiresAt } = request;
     const [gate, over] = [this.gate(), new AbortController()];
-    const waker = { id, wake() {} };
+    const waiter: Waiter = { id, expiresAt, version: 0, wake() {} };
+    const sleep = () =>
+      new Promise<void>((resolve) => {
+        waiter.wake = resolve;
+      });
     let failure: { error: unknown } | undefined;
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    this.wakers.add(waker);
-    signal?.addEventListener("abort", () => waker.wake(), { signal: over.signal });
+    let woken = sleep();
+    this.waiters.add(waiter);
+    this.timer ??= setTimeout(() => this.poll(), POLL_MS);
+    signal?.addEventListener("abort", () => waiter.wake(), { signal: over.signal });
     (async () => apply(gate, id, digest, await ask(request, { signal: over.signal, gate })))().catch((error) => {
       failure = { error };
-      waker.wake();
+      waiter.wake();
     });
     const changed = async (version: number) => {
-      for (;;) {
-        clearTimeout(timer);
-        const woken = new Promise<void>((resolve) => {
-          waker.wake = resolve;
-          timer = setTimeout(resolve, POLL_MS);
-        });
-        signal?.throwIfAborted();
-        if (this.closed) throw new GateError("closed", "the gate was closed while this call waited for approval");
-        const [row] = await onStore(() => this.ledger.store.load([id], false));
-        if (row?.version !== version || this.ledger.now() >= expiresAt) return;
-        if (failure) throw failure.error;
-        await woken;
-      }
+      waiter.version = version;
+      if (!failure && !this.closed && !signal?.aborted) await woken;
+      woken = sleep();
+      signal?.throwIfAborted();
+      if (this.closed) throw new GateError("closed", "the gate was closed while this call waited for approval");
+      if (!failure) return;
+      // A decision that has come anyway stands.
+      const [row] = await onStore(() => this.ledger.store.load([id], false));
+      if (row?.version === version) throw failure.error;
     };
     const end = () => {
-      clearTimeout(timer);
-      this.wakers.delete(waker);
+      this.waiters.delete(waiter);
       over.abort();
+      if (this.waiters.size > 0) return;
+      clearTimeout(this.timer);
+      this.timer = undefined;
     };
     return { id, changed, end };
   }

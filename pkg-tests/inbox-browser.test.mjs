@@ -4,9 +4,10 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { test } from "node:test";
 import { addAuthenticator, assertPresentable, newPage } from "./support/browser.mjs";
-import { newHome, until } from "./support/command.mjs";
+import { newHome } from "./support/command.mjs";
 import { mail, refund, setUp } from "./support/gate.mjs";
 import { needsChromium } from "./support/needs.mjs";
+import { until } from "./support/until.mjs";
 
 const scope = "support-chat-81";
 const policy = {

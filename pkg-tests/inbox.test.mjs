@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import { request as httpRequest } from "node:http";
 import { test } from "node:test";
 import { inboxHandler } from "confirmgate/review";
-import { newHome, until } from "./support/command.mjs";
+import { newHome } from "./support/command.mjs";
 import { HOUR, mail, policy, setUp } from "./support/gate.mjs";
+import { until } from "./support/until.mjs";
 
 const [origin, url] = ["https://app.example.test", "https://app.example.test/approvals/"];
 

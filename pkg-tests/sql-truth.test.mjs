@@ -5,10 +5,11 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import Database from "better-sqlite3";
 import fc from "fast-check";
+import pg from "pg";
 import { newFile } from "./support/gate.mjs";
 import { cases, inspector } from "./support/inspect.mjs";
 import { needsPostgres, SCALE, SEED } from "./support/needs.mjs";
-import { startPostgres } from "./support/postgres.mjs";
+import { startPostgres } from "./support/servers.mjs";
 
 const PIECES = [
   ..."'\"`[]\\$#@:() \n\r;.1aeEx",
@@ -102,7 +103,10 @@ test("SQLite agrees that every read is read-only", async (t) => {
 });
 
 test("every read runs in a read-only PostgreSQL transaction", needsPostgres, async (t) => {
-  const client = await startPostgres(t);
+  const server = await startPostgres();
+  const client = new pg.Client(await server.newUrl());
+  t.after(() => client.end().then(server.stop));
+  await client.connect();
   await client.query(`CREATE TABLE notes (id int); INSERT INTO notes VALUES (1); CREATE SEQUENCE counter;
     CREATE FUNCTION archive(int) RETURNS int LANGUAGE sql AS 'DELETE FROM notes RETURNING id'; SET default_transaction_read_only = on`);
   const READ_ONLY_VIOLATION = "25006";

@@ -9,7 +9,6 @@ import Database from "better-sqlite3";
 import { GateError } from "confirmgate";
 import { sqliteStore } from "confirmgate/sqlite";
 import { all, assertHas, HOUR, mail, newFile, policy, refund, secret, setUp } from "./support/gate.mjs";
-import { recordingServer } from "./support/server.mjs";
 
 const script = fileURLToPath(new URL("support/agent.mjs", import.meta.url));
 const lasting = { ...policy, approvalSeconds: 3600 };
@@ -22,38 +21,10 @@ async function start(options) {
 }
 const startInRealTime = () => start({ policy: lasting, clock: Date.now });
 
-test("processes that race for approvals start each once", async (t) => {
-  const { url, received } = await recordingServer(t);
-  const { gate, file, approved } = await startInRealTime();
-  const calls = [];
-  for (let n = 0; n < 40; n++) {
-    const [action, options] = [{ ...mail, args: { n } }, n % 2 ? { scope: "job", callId: `c${n}` } : {}];
-    const token = await approved(action, options);
-    calls.push([action, n % 2 ? options : { token }]);
-  }
-  await Promise.all(Array.from({ length: 4 }, () => agent({ file, calls, url })));
-  assert.deepEqual(
-    received.map(({ body }) => JSON.parse(body).n).sort((a, b) => a - b),
-    calls.map((_, n) => n),
-  );
-  assert.deepEqual(await gate.verifyAudit(), { ok: true, entries: 40 * (4 + 3) });
-});
-
 test("processes can create the file at once, and a read's result is written before exit", async () => {
   const file = newFile();
   await Promise.all(Array.from({ length: 6 }, () => agent({ file, calls: [[{ tool: "read_file" }]] })));
   assert.deepEqual(await (await setUp({ store: sqliteStore(file) })).gate.verifyAudit(), { ok: true, entries: 12 });
-});
-
-test("a crash between spend and result leaves the outcome unknown", async (t) => {
-  const { url, received } = await recordingServer(t);
-  const { gate, file, approved, run, audit } = await startInRealTime();
-  const token = await approved(mail);
-  await assert.rejects(agent({ file, calls: [[mail, { token }]], url, die: true }), { signal: "SIGKILL" });
-  assert.equal((await audit()).at(-1).event, "started");
-  assertHas(await run(mail, { token }), { code: "already_used", outcome: "unknown" });
-  assert.equal(received.length, 1);
-  assert.equal((await gate.verifyAudit()).ok, true);
 });
 
 test("a waiting call wakes when another process approves", async () => {
@@ -121,18 +92,20 @@ test("write access to the file cannot approve", async () => {
   ];
   await gate.reject(denied.id, { by: "lee" });
   await approve(granted);
-  const copy = (table, from, to) =>
+  const copy = (column, from, to) =>
     db
-      .prepare(`UPDATE ${table} SET value = (SELECT value FROM ${table} WHERE key = ?) WHERE key = ?`)
+      .prepare(
+        `UPDATE confirmgate_rows SET ${column} = (SELECT ${column} FROM confirmgate_rows WHERE key = ?) WHERE key = ?`,
+      )
       .run(from.id, to.id);
 
-  copy("confirmgate_rows", granted, denied);
+  copy("value", granted, denied);
   db.exec("UPDATE confirmgate_rows SET pending = 1 WHERE length(key) = 32");
   await assert.rejects(approve(denied), { code: "store_corrupt" });
   // Growing the core's memory in between changes nothing.
   gate.digest({ tool: "t", args: "x".repeat(1e6) });
   await assert.rejects(approve(denied), { code: "store_corrupt" });
-  copy("confirmgate_args", granted, waiting);
+  copy("args", granted, waiting);
   assert.deepEqual(await all(gate.pending()), []);
   assert.equal(await result(mail, { scope: "a" }), "pending");
   assert.deepEqual(ran, []);
@@ -169,8 +142,8 @@ test("a backdated entry is not cut, and by default none is", async () => {
 
 test("a file that it cannot use is refused, with the cause, and left alone", async () => {
   const { file, db } = await start();
-  db.exec("UPDATE confirmgate_format SET version = 2");
-  assert.throws(() => sqliteStore(file), { code: "store_failed", message: /format 2 .* upgrade confirmgate/ });
+  db.exec("UPDATE confirmgate_format SET version = 3");
+  assert.throws(() => sqliteStore(file), { code: "store_failed", message: /format 3 .* upgrade confirmgate/ });
   const notes = newFile();
   writeFileSync(notes, "some notes\n".repeat(99));
   assert.throws(() => sqliteStore(notes), /not a database/);

@@ -3,9 +3,10 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
 import { terminalAsk } from "confirmgate/terminal";
-import { cli, newHome, until } from "./support/command.mjs";
+import { cli, newHome } from "./support/command.mjs";
 import { all, mail, newFolder, refund, setUp } from "./support/gate.mjs";
 import { needsTmux } from "./support/needs.mjs";
+import { until } from "./support/until.mjs";
 
 const scope = "chat";
 const MENU = /\[a\]pprove.*\?$/;

@@ -89,6 +89,11 @@ async function buildPackage() {
   const entries = {
     index: "js/index.ts",
     sqlite: "js/stores/sqlite.ts",
+    web: "js/web.ts",
+    postgres: "js/stores/postgres.ts",
+    redis: "js/stores/redis.ts",
+    indexeddb: "js/stores/indexeddb.ts",
+    conformance: "js/conformance/index.ts",
     sandbox: "js/sandbox/index.ts",
     review: "js/review/index.ts",
     terminal: "js/terminal/index.ts",
@@ -102,7 +107,9 @@ async function buildPackage() {
       bundler.onResolve({ filter: /^\.\.?\// }, ({ path, resolveDir, kind }) => {
         const source = resolve(resolveDir, path).replace(/\.js$/, ".ts");
         const name = Object.keys(entries).find((name) => resolve(entries[name]) === source);
-        return name && kind !== "entry-point" ? { path: `./${name}.js`, external: true } : undefined;
+        if (!name || kind === "entry-point") return undefined;
+        // By the package's name, the main entry is the one for the host.
+        return { path: name === "index" ? "confirmgate" : `./${name}.js`, external: true };
       }),
   };
   const common = { bundle: true, loader: { ".css": "text" } };

@@ -1,5 +1,6 @@
 // Runs the Rust tests natively and as wasm, then `pkg-tests/` against the packed package.
 // With `--git`, it only checks that an install from this repository's last commit builds and runs.
+// With `--full`, it runs the tests of races and crashes at their full size.
 
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -16,10 +17,15 @@ const TEST_PACKAGES = [
   "fast-check",
   "pg",
   "playwright-core",
+  "redis",
+  "esbuild",
   "typescript",
   "valibot",
   "zod",
 ];
+
+const FULL_RUN = ["fleet", "indexeddb", "model"];
+const isFull = process.argv.includes("--full");
 
 const project = mkdtempSync(join(tmpdir(), "confirmgate-user-"));
 process.on("exit", () => rmSync(project, { recursive: true, force: true }));
@@ -46,9 +52,11 @@ function testPackage() {
   for (const name of TEST_PACKAGES)
     symlinkSync(join(root, "node_modules", name), join(project, "node_modules", name), "junction");
   cpSync(join(root, "pkg-tests"), join(project, "tests"), { recursive: true });
-  const files = readdirSync(join(project, "tests")).filter((name) => name.endsWith(".test.mjs"));
+  const isWanted = (name) => name.endsWith(".test.mjs") && (!isFull || FULL_RUN.includes(name.split(".")[0]));
+  const files = readdirSync(join(project, "tests")).filter(isWanted);
   const env = {
     ...userEnv,
+    ...(isFull && { CONFIRMGATE_FULL: "1", CONFIRMGATE_NO_SKIPS: "1" }),
     CONFIRMGATE_CORPORA: resolve(root, "../shared/corpora"),
     CONFIRMGATE_COMMANDS: join(root, "src/inspect/shell/commands"),
   };
@@ -58,7 +66,8 @@ function testPackage() {
 if (process.argv.includes("--git")) {
   install(`git+${pathToFileURL(resolve(root))}`, userEnv);
   run("npm", ["exec", "--", "confirmgate", "demo"], { cwd: project, env: userEnv, stdio });
-} else {
+} else if (isFull) testPackage();
+else {
   ensureTestTools();
   run("cargo", ["test", "--locked"], { stdio });
   run("wasm-pack", ["test", "--node", "--mode", "no-install", "--", "--locked"], { stdio });

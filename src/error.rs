@@ -38,6 +38,7 @@ codes! {
     NotAnApprover = "not_an_approver",
     TypedMismatch = "typed_mismatch",
     NotEditable = "not_editable",
+    NotUnknown = "not_unknown",
     StoreCorrupt = "store_corrupt",
     CoreFailed = "core_failed",
 }

@@ -35,8 +35,8 @@ pub mod wasm_review;
 
 pub use action::{Action, Digest, Fault, HostSha256};
 pub use approval::{
-    Ballot, Call, Caller, Claim, Core, Ending, Outcome, Proposal, Random, Request, RequestId, Row, RowKey,
-    Step, Subject, Write, Writes,
+    Ballot, Call, Caller, Claim, Core, Ending, Outcome, Proposal, Random, Request, RequestId, Role, Row,
+    RowKey, Step, Subject, Write, Writes,
 };
 pub use args::{Args, Limits};
 pub use bits::Bits;

@@ -15,7 +15,10 @@ const program = new Command("confirmgate")
   .description(manifest.description)
   .version(manifest.version)
   .option("--policy <file>", "a policy in YAML or JSON (default: policy.yaml in the home)")
-  .option("--store <store>", "an application's own SQLite file (default: gate.db in the home)")
+  .option(
+    "--store <store>",
+    "an application's SQLite file, or its postgres://, redis:// or redis+cluster:// URL (default: CONFIRMGATE_STORE, or the home's)",
+  )
   .option("--secret-file <file>", "the store's secrets, one to a line (default: CONFIRMGATE_SECRET, or the home's key)")
   .configureHelp({ showGlobalOptions: true })
   .configureOutput({ outputError: (text, write) => write(text.split("\n").map(escapeHidden).join("\n")) })

@@ -3,7 +3,7 @@ import { text } from "node:stream/consumers";
 import type { Command } from "commander";
 import { createFile } from "../home/files.js";
 import { homePaths, setUpHome } from "../home/folder.js";
-import { type HomeOptions, homePolicy, policyFile } from "../home/index.js";
+import { type HomeOptions, homePolicy, namedStore, policyFile } from "../home/index.js";
 import { createGate, memoryStore } from "../index.js";
 import { describeQuorum } from "../review/text.js";
 import { say, sayJson, withGate } from "./context.js";
@@ -23,7 +23,10 @@ tools:
 `;
 
 async function init(command: Command): Promise<void> {
-  const { policy = homePaths().policy, store, secretFile } = command.optsWithGlobals<HomeOptions>();
+  const options = command.optsWithGlobals<HomeOptions>();
+  const [{ policy = homePaths().policy, secretFile }, store] = [options, namedStore(options)];
+  if (store !== undefined && options.policy === undefined)
+    throw new Error("with a store of your own, name the new policy with --policy");
   if (store === undefined) setUpHome(!secretFile && !process.env.CONFIRMGATE_SECRET);
   const starter = /\.json$/i.test(policy) ? '{\n  "unknown": "confirm",\n  "tools": {}\n}\n' : STARTER;
   const isNew = !existsSync(policy) && createFile(policy, starter);

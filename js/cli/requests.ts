@@ -1,6 +1,6 @@
 import { createPrivateKey, sign } from "node:crypto";
 import { userInfo } from "node:os";
-import { type Command, InvalidArgumentError } from "commander";
+import { Argument, type Command, InvalidArgumentError } from "commander";
 import { readText } from "../home/files.js";
 import type { Gate, Sign, Store } from "../index.js";
 import { describeRemaining, timeLeft } from "../review/text.js";
@@ -21,7 +21,7 @@ interface ApproveOptions {
 async function fullId(store: Store, given: string): Promise<string> {
   if (given.length < SHORTEST_ID || given.length >= 32) return given;
   const matches = [];
-  for await (const id of store.pending()) if (id.startsWith(given)) matches.push(id);
+  for await (const id of store.list("pending")) if (id.startsWith(given)) matches.push(id);
   if (matches.length > 1) throw new Error(`${matches.length} pending requests begin with ${given}`);
   return matches[0] ?? given;
 }
@@ -116,6 +116,35 @@ export function addRequestCommands(program: Command): void {
       withGate(command, async (gate, store) => {
         await gate.reject(await fullId(store, id), { by, reason });
         say("Rejected.");
+      }),
+    );
+
+  program
+    .command("unknown")
+    .description("list the side effects that have started and have no result")
+    .option("--json", "print an array of objects")
+    .action(({ json }, command) =>
+      withGate(command, async (gate) => {
+        const started = [];
+        for await (const request of gate.unknown()) started.push(request);
+        if (json) return sayJson(started);
+        if (started.length === 0) return console.error("No outcome is unknown.");
+        for (const { id, createdAt, tool, destination, scope } of started)
+          say([id, new Date(createdAt).toJSON(), tool, destination, scope && `in ${scope}`].filter(Boolean).join("  "));
+      }),
+    );
+
+  program
+    .command("resolve")
+    .description("record how an action with an unknown outcome really ended")
+    .argument("<id>")
+    .addArgument(new Argument("<outcome>", "failed also if it never took effect").choices(["done", "failed"]))
+    .option("--note <text>", "how you know")
+    .option("--by <name>", "who says so (default: the system's user)")
+    .action((id, outcome, { by = userInfo().username, note }, command) =>
+      withGate(command, async (gate) => {
+        await gate.resolve(id, { by, outcome, note });
+        say("Recorded.");
       }),
     );
 }

@@ -12,6 +12,7 @@ import type {
   Edited,
   Json,
   Pending,
+  UnknownOutcome,
 } from "../types.js";
 import { type Core, readError, type Snapshot } from "./core.js";
 import type { Frame } from "./frame.js";
@@ -30,6 +31,7 @@ export type Answer =
   | { status: "need_history"; fingerprint: string }
   | { status: "dossier"; bytes: Uint8Array }
   | { status: "viewed"; request: ApprovalRequest }
+  | { status: "started"; request: UnknownOutcome }
   | { status: "refused"; error: GateError };
 
 const LANES = ["read", "allow", "confirm", "deny"] as const;
@@ -125,6 +127,10 @@ export function readAnswer(
       return { status: "need_history", fingerprint: answer.text() };
     case 13:
       return { status: "dossier", bytes: answer.bytes() };
+    case 14: {
+      const { args, rule, reason, expiresAt, ...request } = readRequest(answer, known, null);
+      return { status: "started", request };
+    }
     default:
       return NOTHING;
   }

@@ -29,6 +29,7 @@ export enum Operation {
   Edit,
   Review,
   VerifyHeads,
+  Resolve,
 }
 
 const ABSENT = -1;

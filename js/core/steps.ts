@@ -39,7 +39,7 @@ export enum RunFlag {
 export interface Ballot {
   id: string;
   by: string;
-  /** The digest of what was shown, or the reason of a rejection. */
+  /** The digest of what was shown, the reason of a rejection, or a note. */
   detail: string;
 }
 
@@ -47,14 +47,17 @@ export type DecidingCall = Ballot &
   (
     | { operation: Operation.Challenge | Operation.Reject }
     | { operation: Operation.Approve; typed: string[] | undefined; signature: Uint8Array[] | undefined }
+    | { operation: Operation.Resolve; isDone: boolean }
     | { operation: Operation.Edit; tool: string; args: Snapshot; isParsed: boolean }
   );
 
 /** A row that is absent has version 0. Its value is empty then, and when it cannot be decrypted. */
-export interface LoadedRow extends Row {
+export interface LoadedRow extends Omit<Row, "next"> {
   key: string;
   /** The core can tell the key from the call, so it is not sent. */
   named: boolean;
+  /** It was not loaded, so a commit has to check it. */
+  guessed?: true;
 }
 
 export interface FinishCall {
@@ -90,6 +93,7 @@ export interface Change {
   answer: Answer;
 }
 
+const LISTS = [undefined, "pending", "started"] as const;
 const TOKEN_LENGTH = 110;
 
 function readLog(answer: Frame): Log {
@@ -116,15 +120,20 @@ export function follows(log: Log, head: Uint8Array | undefined): boolean {
 function readChange(core: Core, answer: Frame, known: string[], args: Snapshot | undefined): Change {
   const writes = new Array<Write>(answer.index());
   for (let index = 0; index < writes.length; index++) {
-    writes[index] = {
+    const write: Write = {
       key: readKey(answer, known),
       version: answer.number(),
       value: answer.bytes(),
       keepUntil: answer.number(),
-      pending: answer.index() === 1,
       argsUntil: answer.number(),
+      list: undefined,
+      target: undefined,
       args: undefined,
     };
+    const role = answer.index();
+    if (role === 3) write.target = readKey(answer, known);
+    else write.list = LISTS[role];
+    writes[index] = write;
   }
   return { keys: undefined, writes, log: readLog(answer), answer: readAnswer(core, answer, known, writes, args) };
 }
@@ -137,12 +146,13 @@ export function requestNamedBy(call: Call): string | undefined {
     : undefined;
 }
 
-function putRow(input: Frame, { key, version, value, args, named }: LoadedRow): Frame {
+function putRow(input: Frame, { key, version, value, args, named, doubted }: LoadedRow): Frame {
   return input
     .put(named ? undefined : key)
     .putNumber(version)
     .putBytes(value)
-    .putBytes(args);
+    .putBytes(args)
+    .putNumber(doubted ? 1 : 0);
 }
 
 function beginRun(core: Core, call: RunCall): Frame {
@@ -163,6 +173,7 @@ function beginDeciding(core: Core, call: DecidingCall): Frame {
       ? core.beginWith(call.args).put(call.tool).putNumber(+call.isParsed)
       : core.begin();
   input.put(call.id).put(call.by).put(call.detail);
+  if (call.operation === Operation.Resolve) return input.putNumber(+call.isDone);
   if (call.operation !== Operation.Approve) return input;
   if (call.typed) for (const text of call.typed) input.put(text);
   input.put(undefined);

@@ -6,6 +6,7 @@ import { describeQuorum } from "./text.js";
 
 const TITLES: Record<ReviewWarning["kind"], string> = {
   already_ran: "Already ran",
+  may_have_run: "May have run",
   already_rejected: "Already rejected",
   hidden_characters: "Hidden characters",
   look_alike: "Look-alike",

@@ -1,4 +1,4 @@
-import { splitLines } from "./lines.js";
+import { splitLines } from "./common.js";
 import { PackedRows } from "./packed-rows.js";
 import type { AuditCut, Chain, Commit, Found, Row, Search, Store, Write } from "./store.js";
 
@@ -16,7 +16,7 @@ interface Page {
 const entriesOf = (page: Page) => splitLines(page.bytes.subarray(0, page.used));
 
 class Memory {
-  /** Rows that hold arguments, and the last few that ended. */
+  /** Rows that hold arguments or are in a list, and the last few that ended. */
   recent = new Map<string, Write>();
   private readonly packed = new PackedRows();
   private commitsUntilPacking = PACK_EVERY;
@@ -53,7 +53,7 @@ class Memory {
     this.recent = new Map();
     for (const row of rows.values()) {
       if (row.argsUntil <= now) row.args = undefined;
-      if (row.args || (row.pending && row.keepUntil > now)) this.recent.set(row.key, row);
+      if (row.args || (row.list && row.keepUntil > now)) this.recent.set(row.key, row);
       else this.packed.add(row);
     }
     this.commitsUntilPacking = PACK_EVERY + this.recent.size;
@@ -114,7 +114,7 @@ export function memoryStore(): Store {
     volatile: true,
     load: (keys) => keys.map((key) => memory.get(key)),
     commit: (commit) => memory.commit(commit),
-    pending: () => [...memory.recent.values()].filter((row) => row.pending).map((row) => row.key),
+    list: (list) => [...memory.recent.values()].filter((row) => row.list === list).map((row) => row.key),
     entries: () => memory.entries(),
     recent: (search) => memory.search(search),
     chains: () => memory.chains(),

@@ -5,16 +5,31 @@ export interface Row {
   value: Uint8Array;
   /** A request's arguments. They are written once, with the row's first version, and seldom read. */
   args: Uint8Array | undefined;
+  /** Later versions may have been acknowledged and then lost, as in a failover. The gate then spends nothing. */
+  doubted?: boolean | undefined;
+  /** The row under its write's `target`. Giving it is optional, and saves a round trip. */
+  next?: { key: string; row: Row } | undefined;
 }
 
-export interface Write extends Row {
+export type List = "pending" | "started";
+
+export interface Write extends Pick<Row, "version" | "value" | "args"> {
   key: string;
   /** The time from which `prune` may drop the row. */
   keepUntil: number;
   /** Likewise for its arguments. 0: drop them with this write. */
   argsUntil: number;
-  /** Whether `pending` lists the row. */
-  pending: boolean;
+  /** The list that the row is in until its next write. */
+  list: List | undefined;
+  /** The key of the row that is wanted after this one. */
+  target: string | undefined;
+}
+
+/** Rows that the gate has not loaded, but expects to be at these versions and not doubted. */
+export interface Guess {
+  rows: { key: string; version: number }[];
+  /** If the commit fails, a store may hand over those rows as `load` would give them. */
+  correct(rows: (Row | undefined)[]): void;
 }
 
 export interface Linked {
@@ -28,6 +43,8 @@ export interface Linked {
 export interface Commit {
   /** Each is valid only if the stored version is one less; an absent row has version 0. */
   writes: Write[];
+  /** Only for a remote store. The commit is valid only if it is right. */
+  guess?: Guess | undefined;
   at: number;
   /**
    * Gives the audit entries to append to a chain of the store's choice, and that chain's next head.
@@ -70,18 +87,22 @@ export interface Found {
 export interface Store {
   /** The store never leaves the process. For any other, values and arguments come encrypted. */
   readonly volatile?: true;
+  /** A round trip is dear, so the gate sends guesses, and prunes in the background. */
+  readonly remote?: true;
   /** A row's `args` may be left out unless `withArgs`. */
   load(keys: string[], withArgs: boolean): Awaitable<(Row | undefined)[]>;
-  /** Stores all of it durably, or none of it. `false`: a version did not match. */
+  /** Stores all of it durably, or none of it. `false`: a version did not match. If it cannot tell, it throws. */
   commit(commit: Commit): Awaitable<boolean>;
-  /** The keys of the pending rows, oldest first. */
-  pending(): Iterable<string> | AsyncIterable<string>;
+  /** The keys in a list. Pending ones come in the order in which they joined it. */
+  list(list: List): Iterable<string> | AsyncIterable<string>;
   /** The audit entries, each chain's in order. */
   entries(): Iterable<string> | AsyncIterable<string>;
   recent(search: Search): Awaitable<Found>;
   chains(): Awaitable<Chain[]>;
   /** Drops what is due. `true`: it stopped early and should be called again soon. */
   prune(now: number, cut: AuditCut | undefined): Awaitable<boolean>;
+  /** Unix time in milliseconds on its server, if it has one. */
+  time?(): Promise<number>;
   /** Releases what it holds open. Another gate may go on to use the store. */
   close(): Awaitable<void>;
 }

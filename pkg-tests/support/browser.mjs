@@ -50,3 +50,10 @@ export async function assertPresentable(page, name) {
     if (folder) await page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`), fullPage: true });
   }
 }
+
+/** A browser of its own, whose data is in `folder`. */
+export async function newProfile(test, folder) {
+  const profile = await chromium.launchPersistentContext(folder, { executablePath: chromiumPath });
+  test.after(() => profile.close());
+  return profile;
+}

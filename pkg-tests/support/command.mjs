@@ -2,22 +2,12 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { openHome } from "confirmgate/home";
 import { newFolder, setUp } from "./gate.mjs";
+import { until } from "./until.mjs";
 
 export const cli = fileURLToPath(new URL("cli.js", import.meta.resolve("confirmgate")));
-
-/** Gives the first truthy value. The limit only keeps a broken test from hanging. */
-export async function until(look, describe = () => "") {
-  for (let tries = 0; tries < 1200; tries++) {
-    const seen = await look();
-    if (seen) return seen;
-    await sleep(25);
-  }
-  throw new Error(`it never happened: ${look}\n${describe()}`);
-}
 
 /** A home of its own, with the command and an agent that share it. */
 export function newHome(policy) {

@@ -48,9 +48,25 @@ function delayed(store) {
   return { ...store, load: later("load"), commit: later("commit"), prune: later("prune"), chains: later("chains") };
 }
 
+/** As a store on a server: values come encrypted, and the gate sends guesses. */
+export function asRemote(store) {
+  function commit(change) {
+    const { rows = [], correct } = change.guess ?? {};
+    const found = store.load(
+      rows.map(({ key }) => key),
+      false,
+    );
+    if (rows.every(({ version }, index) => version === (found[index]?.version ?? 0))) return store.commit(change);
+    correct(found.map((row) => row && { version: row.version, value: row.value }));
+    return false;
+  }
+  return { ...store, volatile: undefined, remote: true, commit };
+}
+
 export function onEachStore(name, define) {
   describe(`${name}, in memory`, () => define(memoryStore));
   describe(`${name}, in memory with delays`, () => define(() => delayed(memoryStore())));
+  describe(`${name}, remote with delays`, () => define(() => delayed(asRemote(memoryStore()))));
   describe(`${name}, on SQLite`, () => define(() => sqliteStore(newFile())));
 }
 

@@ -25,9 +25,11 @@ export const postgresFolder = folders.find((folder) => existsSync(join(folder, "
 const find = (...names) => folders.flatMap((folder) => names.map((name) => join(folder, name))).find(existsSync);
 export const chromiumPath = process.env.CHROMIUM ?? find("chromium", "chromium-browser", "google-chrome");
 export const needsChromium = unless(chromiumPath, "Chromium on PATH, or in CHROMIUM");
+export const needsRedis = unless(find("redis-server"), "redis-server");
 export const needsTmux = unless(find("tmux"), "tmux");
 export const needsPostgres = unless(postgresFolder, "a PostgreSQL server");
 
 /** For a longer or a different run of the tests that generate their input. */
 export const SCALE = Number(process.env.CONFIRMGATE_SCALE ?? 1);
+export const FULL = Boolean(process.env.CONFIRMGATE_FULL);
 export const SEED = Number(process.env.CONFIRMGATE_SEED ?? 1);

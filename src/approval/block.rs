@@ -61,7 +61,17 @@ impl<'a> Turn<'_, 'a> {
         let editor =
             request.edit.as_ref().filter(|_| request.digest != run.checked.digest).map(|edit| edit.by);
         let cause = &editor.map_or(cause.into(), |by| format!("as edited by {by}, {cause}"));
-        self.audit_block(run, Some(request.id), Code::AlreadyUsed, cause);
+        self.block_used(run, request.id, cause, ending)
+    }
+
+    pub fn block_used(
+        &mut self,
+        run: &Run<'_>,
+        request: RequestId,
+        cause: &str,
+        ending: Ending,
+    ) -> Answer<'a> {
+        self.audit_block(run, Some(request), Code::AlreadyUsed, cause);
         blocked(Code::AlreadyUsed, cause, Some(ending))
     }
 

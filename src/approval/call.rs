@@ -113,7 +113,14 @@ pub enum Call<'a> {
         by: &'a str,
         reason: Option<&'a str>,
     },
-    /// Reads a pending request with its arguments.
+    /// Records what an operator found out about an execution whose outcome is unknown.
+    Resolve {
+        id: Option<RequestId>,
+        by: &'a str,
+        ending: Ending,
+        note: Option<&'a str>,
+    },
+    /// Reads a request that is pending, with its arguments, or one whose outcome is unknown.
     View {
         id: RequestId,
     },
@@ -203,6 +210,7 @@ pub enum Outcome<'a> {
         request: Box<Request<'a>>,
         args: String,
     },
+    Started(Box<Request<'a>>),
     /// The call was a mistake, which has been audited.
     Refused(Error),
     Nothing,

@@ -12,7 +12,7 @@ use crate::outline::Outline;
 use crate::token::Proof;
 use crate::{Code, Digest, Error, Token};
 
-const LONGEST_REASON: usize = 16 << 10;
+pub const LONGEST_REASON: usize = 16 << 10;
 const LONGEST_SIGNATURE: usize = 16 << 10;
 
 impl Request<'_> {
@@ -195,7 +195,7 @@ impl<'a> Turn<'_, 'a> {
         }
     }
 
-    fn refuse(&mut self, request: Option<&Request<'_>>, by: &str, error: Error) -> Answer<'a> {
+    pub fn refuse(&mut self, request: Option<&Request<'_>>, by: &str, error: Error) -> Answer<'a> {
         let entry = match request {
             Some(request) => self.entry_of("refused", request),
             None => self.entry("refused"),

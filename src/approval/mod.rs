@@ -1,7 +1,7 @@
 //! The approval state machine.
 //!
 //! ```text
-//! pending → approved → started → done | failed
+//! pending → approved → started → done | failed, as it ends or as an operator says
 //!    ├→ rejected   ├→ expired
 //!    ├→ expired    └→ pending, if the policy now demands more
 //!    └→ replaced by an edit, which is pending
@@ -23,7 +23,7 @@ mod view;
 
 pub use call::{Ballot, Call, Caller, Claim, Outcome, Proposal, Step};
 pub use request::{Ending, Request, RequestId, Subject};
-pub use rows::{Row, RowKey, Write, Writes};
+pub use rows::{Role, Row, RowKey, Write, Writes};
 
 use self::call::Checked;
 use self::turn::{Halt, Turn};
@@ -93,6 +93,7 @@ impl Core {
             Call::Edit { proposal, ref ballot, is_parsed } => turn.edit(proposal, ballot, is_parsed),
             Call::Review { id, history } => turn.review(id, history),
             Call::Reject { id, by, reason } => turn.reject(id, by, reason),
+            Call::Resolve { id, by, ending, note } => turn.resolve(id, by, ending, note),
             Call::View { id } => turn.view(id),
             Call::Finish { ref ticket, error } => turn.finish(ticket, error),
         };

@@ -115,11 +115,6 @@ impl<'a> Turn<'_, 'a> {
         }))
     }
 
-    /// Lets later calls find the request, which has ended by `until` at the latest.
-    pub fn point(&mut self, key: RowKey, id: RequestId, until: u64) -> Result<(), Halt> {
-        self.replace(key, until + self.policy.remember, |out| _ = out.bytes(id.0))
-    }
-
     fn point_at(&mut self, run: &Run<'_>, id: RequestId, until: u64) -> Result<(), Halt> {
         let mut keys = run.call_key().into_iter().chain(run.is_remembered().then(|| self.action_key(run)));
         keys.try_for_each(|key| self.point(key, id, until))

@@ -119,6 +119,8 @@ pub(super) enum Flag {
     Counted = 2,
     /// It is an edit of an HTTP request, though the editor's policy may not say so.
     Http = 4,
+    /// The store may have lost writes while it was pending, among them an approval and a run.
+    Doubted = 8,
 }
 
 /// An earlier execution of the same action.
@@ -178,6 +180,10 @@ impl<'a> Request<'a> {
 
     pub(super) fn is_counted(&self) -> bool {
         self.flags & Flag::Counted as u8 != 0
+    }
+
+    pub(crate) fn is_doubted(&self) -> bool {
+        self.flags & Flag::Doubted as u8 != 0
     }
 
     pub(crate) fn is_http(&self) -> bool {

@@ -91,6 +91,20 @@ pub struct Row<'a> {
     pub value: &'a [u8],
     /// Only after [`Step::NeedArgs`](super::Step::NeedArgs), and then empty if they cannot be had.
     pub args: Option<&'a [u8]>,
+    /// The store may have lost later versions, as when it has failed over since this one was written.
+    pub doubted: bool,
+}
+
+/// What a store may know of a row that it cannot read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Plain,
+    /// A request that waits for a decision.
+    Pending,
+    /// A request that has started, and whose outcome is not known.
+    Started,
+    /// Whoever loads this row will want that one next.
+    Pointer(RowKey),
 }
 
 pub struct Write {
@@ -100,8 +114,7 @@ pub struct Write {
     pub(super) value: Range<usize>,
     /// When the store may drop the row.
     pub keep_until: u64,
-    /// The row is a request that waits for a decision.
-    pub pending: bool,
+    pub role: Role,
     /// When the store may drop the arguments beside the row; zero for now. If this is not zero in a
     /// row's first version, the host stores the tape of the proposal's arguments there.
     pub args_until: u64,

@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 
 use super::block::UNREADABLE;
+use super::call::{LONGEST_NAME, check_length};
+use super::decide::LONGEST_REASON;
 use super::request::{State, Vote};
 use super::run::{Answer, Run};
 use super::tally::Tally;
 use super::turn::{Found, Turn};
-use super::{Ending, Outcome, Request, Row};
+use super::{Ending, Outcome, Request, RequestId, Row, RowKey};
 use crate::approver::is_same_person;
 use crate::{Code, Error, Lane};
 
@@ -73,6 +75,9 @@ impl<'a> Turn<'_, 'a> {
     }
 
     pub fn spend(&mut self, run: &Run<'a>, mut request: Box<Request<'a>>) -> Answer<'a> {
+        if self.row(RowKey::request(request.id))?.doubted {
+            return self.doubt(run, &mut request);
+        }
         if !run.verdict.demands.is_empty() && self.is_in_time(run, &request) {
             self.adopt_demands(run, &mut request);
             if request.votes.is_empty() || request.remaining() > 0 {
@@ -100,6 +105,51 @@ impl<'a> Turn<'_, 'a> {
         };
         started.text("lane", "confirm").text("by", &*by).end();
         Ok(Outcome::Execute { approved: true, args })
+    }
+
+    /// The write that spent this approval may be among those that the store has lost.
+    #[cold]
+    fn doubt(&mut self, run: &Run<'a>, request: &mut Request<'a>) -> Answer<'a> {
+        self.enter(request, State::Spent(Ending::Unknown), self.now);
+        let cause = "the store restarted or failed over after the approval, so this action may have run";
+        self.entry_of("doubted", request).text("reason", cause).end();
+        self.block_used(run, request.id, cause, Ending::Unknown)
+    }
+
+    /// Whatever the operator says, the approval stays spent.
+    pub fn resolve(
+        &mut self,
+        id: Option<RequestId>,
+        by: &'a str,
+        ending: Ending,
+        note: Option<&'a str>,
+    ) -> Answer<'a> {
+        let note = note.filter(|note| !note.is_empty());
+        check_length("by", by, LONGEST_NAME)?;
+        note.map_or(Ok(()), |note| check_length("note", note, LONGEST_REASON))?;
+        let mut request = match self.named(id)? {
+            Ok(request) if request.state == State::Spent(Ending::Unknown) => request,
+            Ok(request) => {
+                let state = if let State::Spent(known) = request.state {
+                    known.as_str()
+                } else {
+                    request.state.as_str()
+                };
+                let error = Error::new(
+                    Code::NotUnknown,
+                    format!("the request's outcome is not unknown: it is {state}"),
+                );
+                return self.refuse(Some(&request), by, error);
+            }
+            Err(error) => return self.refuse(None, by, error),
+        };
+        self.enter(&mut request, State::Spent(ending), self.now);
+        self.entry_of("resolved", &request)
+            .text("outcome", ending.as_str())
+            .text("by", by)
+            .text("reason", note)
+            .end();
+        Ok(Outcome::Nothing)
     }
 
     pub fn finish(&mut self, ticket: &Row<'_>, error: Option<&str>) -> Answer<'a> {

@@ -1,14 +1,18 @@
 //! One attempt at one call: the rows that it has read, and the writes and entries that it has made.
 
 use super::block::UNREADABLE;
-use super::request::State;
+use super::request::{Flag, State};
 use super::rows::FORMAT;
-use super::{Random, Request, RequestId, Row, RowKey, Subject, Write, Writes};
+use super::{Ending, Random, Request, RequestId, Role, Row, RowKey, Subject, Write, Writes};
 use crate::audit::{Entry, Log};
 use crate::clock::Clock;
 use crate::fields::{FieldReader, FieldWriter};
 use crate::keys::Tag;
+use crate::policy::HOUR;
 use crate::{Action, Args, Code, Error, KeyRing, Limits, Policy};
+
+/// Long enough for an operator to get to it.
+const REMEMBER_UNKNOWN: u64 = 30 * 24 * HOUR;
 
 pub enum Halt {
     Need(Vec<RowKey>),
@@ -71,6 +75,10 @@ impl<'t, 'a> Turn<'t, 'a> {
             Found::Some(request) if request.state.has_ended() && request.keep_until <= self.now => {
                 Found::Nothing
             }
+            Found::Some(mut request) if row.doubted && request.state == State::Pending => {
+                request.flags |= Flag::Doubted as u8;
+                Found::Some(request)
+            }
             found => found,
         })
     }
@@ -121,7 +129,19 @@ impl<'t, 'a> Turn<'t, 'a> {
         fill: impl FnOnce(&mut FieldWriter<'_>),
     ) -> Result<(), Halt> {
         let (version, value) = (self.row(key)?.version + 1, self.writes.value(fill));
-        self.writes.list.push(Write { key, version, value, keep_until, pending: false, args_until: 0 });
+        self.writes.list.push(Write { key, version, value, keep_until, role: Role::Plain, args_until: 0 });
+        Ok(())
+    }
+
+    /// Lets later calls find the request, which has ended by `until` at the latest.
+    pub fn point(&mut self, key: RowKey, id: RequestId, until: u64) -> Result<(), Halt> {
+        self.replace(key, until + self.policy.remember, |out| _ = out.bytes(id.0))?;
+        self.writes
+            .list
+            .iter_mut()
+            .rev()
+            .take(1)
+            .for_each(|write| write.role = Role::Pointer(RowKey::request(id)));
         Ok(())
     }
 
@@ -129,14 +149,19 @@ impl<'t, 'a> Turn<'t, 'a> {
     pub fn enter(&mut self, request: &mut Request<'_>, state: State, until: u64) {
         request.state = state;
         request.version += 1;
-        request.keep_until = until + self.policy.remember;
+        let (role, remember) = match state {
+            State::Pending => (Role::Pending, self.policy.remember),
+            State::Spent(Ending::Unknown) => (Role::Started, self.policy.remember.max(REMEMBER_UNKNOWN)),
+            _ => (Role::Plain, self.policy.remember),
+        };
+        request.keep_until = until + remember;
         let value = self.writes.value(|out| request.encode(out));
         self.writes.list.push(Write {
             key: RowKey::request(request.id),
             version: request.version,
             value,
             keep_until: request.keep_until,
-            pending: state == State::Pending,
+            role,
             args_until: if state.has_ended() { 0 } else { request.latest_start() },
         });
     }

@@ -12,6 +12,9 @@ impl<'a> Turn<'_, 'a> {
     pub fn view(&mut self, id: RequestId) -> Answer<'a> {
         self.tape(id)?;
         let Found::Some(mut request) = self.request(id)? else { return Ok(Outcome::Nothing) };
+        if request.state == State::Spent(Ending::Unknown) {
+            return Ok(Outcome::Started(request));
+        }
         self.check_wait(&mut request);
         let args = if request.state == State::Pending { self.stored_json(&request)? } else { None };
         Ok(args.map_or(Outcome::Nothing, |args| Outcome::Viewed { request, args }))
@@ -44,7 +47,7 @@ impl<'a> Turn<'_, 'a> {
             let ending = match (text("event")?, text("outcome")) {
                 ("finished" | "resolved", Some("done")) => Ending::Done,
                 ("finished" | "resolved", _) => Ending::Failed,
-                ("started", _) => Ending::Unknown,
+                ("started" | "doubted", _) => Ending::Unknown,
                 _ => return None,
             };
             let is_same = text("fingerprint") == Some(&fingerprint) && text("scope") == request.subject.scope;

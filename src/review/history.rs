@@ -32,6 +32,10 @@ impl<'a> Dossier<'a> {
             let message = format!("This exact action already ran {}.{ending}", ago(self.now, ran.at));
             warnings.add(WarningKind::AlreadyRan, None, message);
         }
+        if self.request.is_doubted() {
+            let message = "The store restarted or failed over while this waited, and may have lost its last writes. If someone approved it before that, it may already have run.";
+            warnings.add(WarningKind::MayHaveRun, None, message.into());
+        }
         if let Some(memo) =
             self.memos.iter().find(|memo| memo.digest == self.request.digest && !memo.approved)
         {

@@ -62,6 +62,7 @@ pub struct RequestSummary {
 #[serde(rename_all = "snake_case")]
 pub enum WarningKind {
     AlreadyRan,
+    MayHaveRun,
     AlreadyRejected,
     HiddenCharacters,
     LookAlike,

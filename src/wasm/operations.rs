@@ -42,6 +42,7 @@ const OPERATIONS: &[Operation] = &[
     Session::edit,
     Session::review,
     Session::verify_heads,
+    Session::resolve,
 ];
 
 fn action<'a>(input: &mut Input<'a>) -> Result<Action<'a>, Error> {

@@ -5,8 +5,8 @@ use super::operations::Session;
 use crate::approver::Signature;
 use crate::bits::Bits;
 use crate::{
-    Action, Args, Ballot, Call, Caller, Claim, Code, Core, Error, Fault, Outcome, Request, Row, RowKey,
-    Ruling, Step,
+    Action, Args, Ballot, Call, Caller, Claim, Code, Core, Ending, Error, Fault, Outcome, Request, Role, Row,
+    RowKey, Ruling, Step,
 };
 
 /// A row that comes without its key is the one that the call names, if it names one.
@@ -17,6 +17,7 @@ fn row<'a>(input: &mut Input<'a>, named: RowKey) -> Result<Row<'a>, Error> {
         version: input.number()?,
         value: input.bytes()?,
         args: input.optional_bytes()?.map(|args| &*args),
+        doubted: input.flag()?,
     })
 }
 
@@ -137,6 +138,16 @@ impl Session {
         step(&mut self.core, &call, input, out)
     }
 
+    pub fn resolve(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
+        let call = Call::Resolve {
+            id: Bits::parse(input.bytes()?),
+            by: input.text()?,
+            note: input.optional_text()?,
+            ending: if input.flag()? { Ending::Done } else { Ending::Failed },
+        };
+        step(&mut self.core, &call, input, out)
+    }
+
     pub fn view(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
         let id = Bits::parse(input.bytes()?)
             .ok_or_else(|| Error::new(Code::StoreCorrupt, "a row's key is malformed"))?;
@@ -183,7 +194,13 @@ impl Output {
         self.number(core.writes().iter().len() as u64);
         for (write, value) in core.writes().iter() {
             self.key(write.key).number(write.version).bytes(value);
-            self.number(write.keep_until).number(write.pending.into()).number(write.args_until);
+            self.number(write.keep_until).number(write.args_until);
+            match write.role {
+                Role::Plain => self.number(0),
+                Role::Pending => self.number(1),
+                Role::Started => self.number(2),
+                Role::Pointer(target) => self.number(3).key(target),
+            };
         }
         self
     }
@@ -230,6 +247,7 @@ impl Output {
             Outcome::Short { remaining } => self.number(11).number(*remaining as u64),
             Outcome::NeedHistory(fingerprint) => self.number(12).ascii(|text| fingerprint.push_hex(text)),
             Outcome::Dossier(bytes) => self.number(13).bytes(bytes),
+            Outcome::Started(request) => self.number(14).request(request),
         }
     }
 }

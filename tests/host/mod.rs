@@ -42,7 +42,7 @@ impl Host {
             let row = |key: &RowKey| {
                 let (version, value) =
                     self.rows.get(&key.to_string()).map_or((0, &[][..]), |(v, value)| (*v, value));
-                Row { key: *key, version, value, args: Some(&[]) }
+                Row { key: *key, version, value, args: Some(&[]), doubted: false }
             };
             match self.core.step(call, &keys.iter().map(row).collect::<Vec<_>>(), self.now).unwrap() {
                 Step::Need(more) | Step::NeedArgs(more) => keys.extend(more),

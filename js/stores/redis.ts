@@ -1,0 +1,118 @@
+import { GateError } from "../index.js";
+import { PAGE } from "./common.js";
+import { chains, cutAudit, entries, recent } from "./redis-audit.js";
+import { type RedisClient, SHARDS, scriptRunner, shardOf } from "./redis-shards.js";
+import { type Appended, type Lane, Lanes, surviveErrors } from "./remote.js";
+import type { Commit, List, Row, Store } from "./store.js";
+
+export type { RedisClient };
+
+type StoredRow = [] | [version: number, value: Buffer, args: Buffer, doubted: number, target: Buffer, next: StoredRow];
+
+const blob = (bytes: Uint8Array | undefined) =>
+  bytes ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length) : "";
+const parseSpare = ([name, head]: Buffer[]): Lane | undefined => name && { name: String(name), head };
+
+function parseRow(stored: StoredRow): Row | undefined {
+  if (stored.length === 0) return undefined;
+  const [version, value, args, doubted, target] = stored;
+  const row = parseRow(stored[5]);
+  return {
+    version,
+    value,
+    args: args.length > 0 ? args : undefined,
+    doubted: doubted === 1,
+    next: row && { key: String(target), row },
+  };
+}
+
+/** Keeps requests and the audit in Redis or a Redis Cluster, under `prefix`. The client stays yours to connect and close. */
+export function redisStore(client: RedisClient, { prefix = "confirmgate" }: { prefix?: string } = {}): Store {
+  if (typeof client?.withCommandOptions !== "function")
+    throw new GateError(
+      "invalid_option",
+      "redisStore needs a client or cluster of the redis package, version 5 or later",
+    );
+  if (!/^[\w.:-]+$/.test(prefix))
+    throw new GateError("invalid_option", "prefix must be letters, digits and any of _ . : -");
+  surviveErrors(client);
+  const run = scriptRunner(client, prefix);
+  const lanes = SHARDS.map((shard) => new Lanes(`${shard.toString(16)}-`));
+  /** For a commit with no rows, which any shard can take. */
+  const ownShard = Math.floor(Math.random() * SHARDS.length);
+
+  async function load(keys: string[], withArgs: boolean): Promise<(Row | undefined)[]> {
+    const rows = new Map<string, Row | undefined>();
+    const loadShard = async (shard: number) => {
+      const [own, { wantsSpare }] = [keys.filter((key) => shardOf(key) === shard), lanes[shard] as Lanes];
+      const [found, spare] = await run<[StoredRow[], Buffer[]]>("load", shard, [
+        `${+withArgs}`,
+        `${+wantsSpare}`,
+        ...own,
+      ]);
+      if (wantsSpare) lanes[shard]?.offer(parseSpare(spare));
+      for (const [index, key] of own.entries()) rows.set(key, parseRow(found[index] ?? []));
+    };
+    await Promise.all([...new Set(keys.map(shardOf))].map(loadShard));
+    return keys.map((key) => rows.get(key));
+  }
+
+  function commit({ writes, guess, at, link }: Commit): Promise<boolean> {
+    const key = (writes[0] ?? guess?.rows[0])?.key;
+    const shard = key === undefined ? ownShard : shardOf(key);
+    const guesses = guess?.rows.map(({ key, version }) => [key, version]) ?? [];
+    // Lua would round a time if it were a number.
+    const described = writes.map((write) => [
+      write.key,
+      write.version,
+      `${write.keepUntil}`,
+      `${write.argsUntil}`,
+      write.list ?? "",
+      write.target ?? "",
+    ]);
+    const blobs = [writes.find(({ args }) => args)?.args, ...writes.map(({ value }) => value)].map(blob);
+    return (lanes[shard] as Lanes).append(link, async (place): Promise<Appended> => {
+      const json = JSON.stringify([place?.lane.name ?? "", `${at}`, shard, guesses, described]);
+      const chain = [place?.lane.head, place?.linked.head, place?.linked.lines].map(blob);
+      const reply = await run<1 | [status: Buffer, spare: Buffer[], rows?: StoredRow[]]>("commit", shard, [
+        json,
+        ...chain,
+        ...(place ? blobs : []),
+      ]);
+      if (reply === 1) return { status: "stored" };
+      const [status, spare, rows] = reply;
+      if (rows) guess?.correct(rows.map(parseRow));
+      return { status: String(status) as "conflict" | "moved", spare: parseSpare(spare) };
+    });
+  }
+
+  async function* list(list: List): AsyncIterable<string> {
+    const texts = await Promise.all(SHARDS.map((shard) => run<Buffer>("list", shard, [list])));
+    const members = [...texts.join(" ").matchAll(/(\w+) (\S+)/g)].map(([, key = "", place]) => ({
+      key,
+      place: Number(place),
+    }));
+    for (const { key } of members.sort((a, b) => a.place - b.place)) yield key;
+  }
+
+  return {
+    remote: true,
+    load,
+    commit,
+    list,
+    entries: () => entries(run),
+    recent: (search) => recent(run, search),
+    chains: () => chains(run),
+    async prune(now, cut) {
+      let more = false;
+      // In turn, so that other commands are served in between.
+      for (const shard of SHARDS) {
+        if ((await run("prune", shard, [`${now}`])) === PAGE) more = true;
+        if (cut && (await cutAudit(run, shard, cut))) more = true;
+      }
+      return more;
+    },
+    time: async () => Number(String(await run("time", 0))),
+    close() {},
+  };
+}
