@@ -17,7 +17,7 @@ export default function () {
     }
   }
 
-  const [before, after] = probe("growth");
+  const [before, after] = probe("held");
   report(
     "held over a million cycles",
     `${round(before)} MB, then ${round(after)} MB`,

@@ -17,7 +17,7 @@ export async function cycle(gate, args, options) {
   if (status !== "done") throw new Error(`the cycle ended as ${status}`);
 }
 
-export async function timeStore(gate, write) {
+export async function timeStore(gate, write, rounds = 15) {
   const writes = (count) =>
     inTurn(async (args) => {
       for (let n = 0; n < count; n++) await write(JSON.stringify(args));
@@ -25,8 +25,43 @@ export async function timeStore(gate, write) {
   let calls = 0;
   const scoped = (args) => cycle(gate, args, { scope: `chat ${calls >> 3}`, callId: `${calls++}` });
   return {
-    "a read": await race([inTurn((args) => gate.run({ tool: "look", args }, () => {})), writes(1)], email, 400, 15),
-    "a cycle": await race([inTurn((args) => cycle(gate, args)), writes(4)], email, 100, 15),
-    "a cycle in a scope": await race([inTurn(scoped), writes(4)], email, 100, 15),
+    "a read": await race([inTurn((args) => gate.run({ tool: "look", args }, () => {})), writes(1)], email, 400, rounds),
+    "a cycle": await race([inTurn((args) => cycle(gate, args)), writes(4)], email, 100, rounds),
+    "a cycle in a scope": await race([inTurn(scoped), writes(4)], email, 100, rounds),
   };
+}
+
+const BATCH = 50;
+
+/** Adds finished requests, each with an audit entry. They are noise of the right size, which no gate will read. */
+export async function fill(store, count) {
+  const random = (length) => crypto.getRandomValues(new Uint8Array(length));
+  const hex = (length) => Array.from(random(length), (byte) => byte.toString(16).padStart(2, "0")).join("");
+  const lines = new TextEncoder().encode(`{"filler":"${"x".repeat(320)}"}\n`.repeat(BATCH));
+  function link(_, last) {
+    const seq = (last ? new DataView(last.buffer, last.byteOffset).getUint32(0, true) : 0) + BATCH;
+    const head = new Uint8Array(44);
+    new DataView(head.buffer).setUint32(0, seq, true);
+    return { lines, seq, head };
+  }
+  for (let added = 0; added < count; added += BATCH) {
+    const [shard, at] = [hex(1), Date.now()];
+    const row = () => ({
+      key: shard + hex(15),
+      version: 1,
+      value: random(260),
+      keepUntil: at + 86_400_000,
+      argsUntil: 0,
+    });
+    if (!(await store.commit({ writes: Array.from({ length: BATCH }, row), at, link })))
+      throw new Error("a commit failed");
+  }
+}
+
+/** The same figures with 1,000 requests in the store, and then with a million. */
+export async function timeGrowth(gate, store, write) {
+  await fill(store, 1000);
+  const small = await timeStore(gate, write, 5);
+  await fill(store, 999_000);
+  return [small, await timeStore(gate, write, 5)];
 }

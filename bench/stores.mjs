@@ -16,7 +16,7 @@ import { chromiumPath } from "../pkg-tests/support/needs.mjs";
 import { DURABLE, startPostgres, startRedis } from "../pkg-tests/support/servers.mjs";
 import { startSite } from "../pkg-tests/support/site.mjs";
 import { report, round } from "./measure.mjs";
-import { policy, timeStore } from "./store-loops.mjs";
+import { policy, timeGrowth, timeStore } from "./store-loops.mjs";
 
 const TARGET = 1.3;
 const newFolder = () => mkdtempSync(join(tmpdir(), "confirmgate-bench-"));
@@ -56,7 +56,7 @@ function reportStore(kind, figures) {
   }
 }
 
-async function inChromium() {
+async function inChromium(grows) {
   const [folder, cleanUps] = [newFolder(), []];
   const { url } = await startSite(
     { after: (cleanUp) => cleanUps.push(cleanUp) },
@@ -65,20 +65,23 @@ async function inChromium() {
   const profile = await chromium.launchPersistentContext(folder, { executablePath: chromiumPath });
   const page = await profile.newPage();
   await page.goto(url);
-  reportStore("IndexedDB", await page.evaluate(() => globalThis.measure()));
+  const figures = await page.evaluate((grows) => globalThis.measure(grows), grows);
   await profile.close();
   for (const cleanUp of cleanUps) cleanUp();
   rmSync(folder, { recursive: true });
+  return figures;
 }
 
-export default async function () {
+export async function onEachStore(grows, show) {
   const isWanted = (kind) => RegExp(process.env.CONFIRMGATE_STORES ?? "", "i").test(kind);
   for (const [kind, setUp] of Object.entries(SET_UPS).filter(([kind]) => isWanted(kind))) {
     const { store, write, stop } = await setUp();
     const gate = await createGate({ policy, store, secret: randomBytes(32) });
-    reportStore(kind, await timeStore(gate, write));
+    show(kind, await (grows ? timeGrowth(gate, store, write) : timeStore(gate, write)));
     await gate.close();
     await stop();
   }
-  if (isWanted("IndexedDB")) await inChromium();
+  if (isWanted("IndexedDB")) show("IndexedDB", await inChromium(grows));
 }
+
+export default () => onEachStore(false, reportStore);

@@ -141,15 +141,17 @@ onServers(["PostgreSQL", "Redis"], (server, kind) => {
 });
 
 onServers(["PostgreSQL"], (server) => {
-  test("a scope whose rows and chain are locked holds up no other", async (t) => {
+  test("a commit that is stuck holds up no other scope", async (t) => {
     const url = await server.newUrl();
     const { approved, result } = await gateAt(t, url);
     await approved(mail, { scope: "stuck" });
     const locker = new pg.Client(url);
     await locker.connect();
-    await locker.query("BEGIN; SELECT FROM confirmgate_rows FOR UPDATE; SELECT FROM confirmgate_chains FOR UPDATE");
+    await locker.query("BEGIN; SELECT FROM confirmgate_rows FOR UPDATE");
     const stuck = result(mail, { scope: "stuck" });
     await until(async () => (await server.query("SELECT FROM pg_locks WHERE NOT granted")).rowCount);
+    // Long enough for its chain to be offered to others as idle.
+    await new Promise((resolve) => setTimeout(resolve, 1100));
     for (const scope of ["a", "b", "c"])
       assert.equal(await result(mail, { scope, token: await approved(mail, { scope }) }), "done");
     await locker.end();

@@ -63,6 +63,17 @@ test("a store of format 1 opens whole", async () => {
   assert.equal((await gate.verifyAudit()).ok, true);
 });
 
+test("processes can migrate format 1 at once, and an action that had no result is then listed", async () => {
+  const file = newFile();
+  const db = new Database(file).exec(readFileSync(new URL("fixtures/format-1.sql", import.meta.url), "utf8"));
+  const spent = JSON.parse(readFileSync(new URL("fixtures/format-1.json", import.meta.url))).tokens.spent.slice(4, 36);
+  db.exec(
+    `DELETE FROM confirmgate_audit WHERE entry ->> 'event' = 'finished' AND entry ->> 'request' = '${spent}'`,
+  ).close();
+  await Promise.all(Array.from({ length: 4 }, () => agent({ file })));
+  assert.deepEqual(await all(sqliteStore(file).list("started")), [spent]);
+});
+
 test("its files are private, and hold no argument, result, digest, token or key", async () => {
   const { gate, file, request, approve } = await start();
   const action = { ...mail, args: { password: "hunter2" } };

@@ -3,14 +3,16 @@
 import { createGate } from "confirmgate";
 import { indexedDbStore } from "confirmgate/indexeddb";
 import { openDB } from "idb";
-import { policy, timeStore } from "../store-loops.mjs";
+import { policy, timeGrowth, timeStore } from "../store-loops.mjs";
 
-globalThis.measure = async () => {
+globalThis.measure = async (grows) => {
   const bare = await openDB("bare", 1, { upgrade: (db) => db.createObjectStore("log", { autoIncrement: true }) });
   function write(text) {
     const transaction = bare.transaction("log", "readwrite", { durability: "strict" });
     return Promise.all([transaction.store.add(text), transaction.done]);
   }
   const secret = crypto.getRandomValues(new Uint8Array(32));
-  return timeStore(await createGate({ policy, store: indexedDbStore(), secret }), write);
+  const store = indexedDbStore();
+  const gate = await createGate({ policy, store, secret });
+  return grows ? timeGrowth(gate, store, write) : timeStore(gate, write);
 };

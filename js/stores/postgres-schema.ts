@@ -24,7 +24,7 @@ const TABLES = `
   ) WITH (fillfactor = 10);
 `;
 
-/** A commit is one call, and so one round trip. A loaded row is JSON: its own fields, then those of its target. */
+/** A loaded row is JSON: its own fields, then those of its target. A refusal says why a commit stored nothing. */
 const FUNCTIONS = `
   CREATE FUNCTION confirmgate_spare() RETURNS text LANGUAGE sql AS $$
     SELECT name || ' ' || encode(head, 'hex') FROM confirmgate_chains
@@ -44,54 +44,15 @@ const FUNCTIONS = `
     RETURN array_to_json(found_rows);
   END $$;
 
-  CREATE FUNCTION confirmgate_commit(
-    lane text, old_head bytea, new_head bytea, written_at bigint, lines text,
-    expected json, writes json, sealed bytea, new_args bytea
-  ) RETURNS text LANGUAGE plpgsql SET enable_seqscan = off AS $$
-  DECLARE w record; place bigint;
+  CREATE FUNCTION confirmgate_refusal(keys text[], versions integer[]) RETURNS text LANGUAGE plpgsql AS $$
+  DECLARE found_rows json := confirmgate_load(keys, false);
   BEGIN
-    IF expected IS NOT NULL THEN
-      FOR w IN SELECT key, value::integer AS version FROM json_each_text(expected) LOOP
-        IF coalesce((SELECT version FROM confirmgate_rows WHERE key = w.key), 0) <> w.version THEN
-          RETURN concat('conflict|', confirmgate_spare(), '|', confirmgate_load(ARRAY(SELECT json_object_keys(expected)), false));
-        END IF;
-      END LOOP;
-    END IF;
-    IF lane IS NULL THEN RETURN concat('moved|', confirmgate_spare()); END IF;
-    -- An action must not start on a write that a crash could take back.
-    IF current_setting('synchronous_commit') = 'off' THEN PERFORM set_config('synchronous_commit', 'on', true); END IF;
-
-    BEGIN
-      IF old_head IS NULL THEN
-        INSERT INTO confirmgate_chains VALUES (lane, new_head, NULL, now()) ON CONFLICT DO NOTHING;
-      ELSE
-        UPDATE confirmgate_chains SET head = new_head, used_at = now()
-        WHERE ctid = (SELECT ctid FROM confirmgate_chains WHERE name = lane AND head = old_head FOR NO KEY UPDATE SKIP LOCKED);
+    FOR n IN 1 .. cardinality(keys) LOOP
+      IF coalesce((found_rows -> n - 1 ->> 0)::integer, 0) <> versions[n] THEN
+        RETURN concat('conflict|', confirmgate_spare(), '|', found_rows);
       END IF;
-      IF NOT FOUND THEN RETURN concat('moved|', confirmgate_spare()); END IF;
-      INSERT INTO confirmgate_audit (chain, at, entries) VALUES (lane, written_at, lines) RETURNING id INTO place;
-      IF writes IS NULL THEN RETURN 'stored'; END IF;
-
-      FOR w IN SELECT * FROM json_to_recordset(writes) AS one(
-        key text, version integer, due bigint, keep bigint, args bigint, list text, target text, start integer, length integer
-      ) LOOP
-        IF w.version = 1 THEN
-          INSERT INTO confirmgate_rows VALUES (
-            w.key, 1, w.due, w.keep, w.args, CASE WHEN w.list = 'pending' THEN place END, w.list IS NOT DISTINCT FROM 'started',
-            w.target, substr(sealed, w.start, w.length), CASE WHEN w.args > 0 THEN new_args END);
-        ELSE
-          UPDATE confirmgate_rows SET version = w.version, keep_until = w.keep, args_until = w.args,
-            pending = CASE WHEN w.list = 'pending' THEN coalesce(pending, place) END,
-            started = w.list IS NOT DISTINCT FROM 'started', target = w.target,
-            value = substr(sealed, w.start, w.length), args = CASE WHEN w.args > 0 THEN args END
-          WHERE key = w.key AND version = w.version - 1;
-          IF NOT FOUND THEN RAISE unique_violation; END IF;
-        END IF;
-      END LOOP;
-      RETURN 'stored';
-    EXCEPTION WHEN unique_violation THEN
-      RETURN 'conflict';
-    END;
+    END LOOP;
+    RETURN concat('moved|', confirmgate_spare());
   END $$;
 `;
 

@@ -1,12 +1,18 @@
+import { createHash } from "node:crypto";
 import { GateError } from "../index.js";
-import { checkFormat, firstDue, likePattern, PAGE, planCut, RECHECK_STARTED_MS } from "./common.js";
+import { checkFormat, likePattern, PAGE, planCut, RECHECK_STARTED_MS } from "./common.js";
+import { bytea, commitStatement } from "./postgres-commit.js";
 import { FORMAT, SET_UP } from "./postgres-schema.js";
-import { type Appended, inTime, type Lane, Lanes, PATIENCE_MS, surviveErrors } from "./remote.js";
+import { type Appended, inTime, type Lane, Lanes, surviveErrors } from "./remote.js";
 import type { AuditCut, Commit, Found, Row, Search, Store } from "./store.js";
 
 /** What the store uses of a `pg.Pool`. */
 export interface PostgresPool {
-  query(config: { text: string; values: unknown[] }): Promise<{ rows: unknown[] }>;
+  connect(): Promise<{
+    query(config: { text: string; values: unknown[] }): Promise<{ rows: unknown[] }>;
+    on(event: "error", listener: () => void): unknown;
+    release(isBroken: boolean): void;
+  }>;
   on(event: "error", listener: () => void): unknown;
 }
 
@@ -20,11 +26,10 @@ type StoredRow = [
 
 const UNDEFINED_OBJECTS = ["42P01", "42883"];
 /** PostgreSQL has rolled these back, so they are as clear as a version that did not match. */
-const CONFLICTS = ["40001", "40P01"];
+const CONFLICTS = ["23505", "40001", "40P01"];
 
 const codeOf = (error: unknown) => String((error as { code?: unknown }).code);
 const fromBase64 = (text: string) => Buffer.from(text, "base64");
-const bytea = (bytes: Uint8Array | undefined) => bytes && Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 const linesOf = (entries: string) => entries.split("\n").slice(0, -1);
 
 function parseRows(json: string): (Row | undefined)[] {
@@ -44,32 +49,14 @@ function parseSpare(text: string | null): Lane | undefined {
   return name && head ? { name, head: Buffer.from(head, "hex") } : undefined;
 }
 
-/** The parameters of `confirmgate_commit` that do not depend on the chain. */
-function describeRows({ writes, guess }: Commit): unknown[] {
-  // In one order, so that two commits cannot deadlock.
-  const sorted = writes.toSorted((a, b) => (a.key < b.key ? -1 : 1));
-  let start = 1;
-  const described = sorted.map((write) => {
-    const { key, version, keepUntil: keep, argsUntil: args, list, target, value } = write;
-    start += value.length;
-    return {
-      key,
-      version,
-      due: firstDue(write),
-      keep,
-      args,
-      list,
-      target,
-      start: start - value.length,
-      length: value.length,
-    };
-  });
-  return [
-    guess && JSON.stringify(Object.fromEntries(guess.rows.map(({ key, version }) => [key, version]))),
-    writes.length > 0 ? JSON.stringify(described) : undefined,
-    writes.length > 0 ? Buffer.concat(sorted.map(({ value }) => value)) : undefined,
-    bytea(writes.find(({ args }) => args)?.args),
-  ];
+const statementNames = new Map<string, string>();
+
+/** By its text, so that two versions of this package can share a pool. */
+function nameOf(text: string): string {
+  const name =
+    statementNames.get(text) ?? `confirmgate_${createHash("sha256").update(text).digest("hex").slice(0, 16)}`;
+  statementNames.set(text, name);
+  return name;
 }
 
 class Postgres {
@@ -80,9 +67,26 @@ class Postgres {
   constructor(private readonly pool: PostgresPool) {}
 
   private async send<Result extends unknown[]>(text: string, values: unknown[] = [], name?: string): Promise<Result[]> {
-    // The driver's own limit also ends the connection, which ours cannot.
-    const config = { text, values, name, rowMode: "array", query_timeout: PATIENCE_MS };
-    return (await inTime(this.pool.query(config))).rows as Result[];
+    const connecting = this.pool.connect();
+    const client = await inTime(connecting).catch((error) => {
+      connecting.then(
+        (late) => late.release(false),
+        () => {},
+      );
+      throw error;
+    });
+    surviveErrors(client);
+    let isBroken = false;
+    try {
+      const config = { text, values, name, rowMode: "array" };
+      return (await inTime(client.query(config))).rows as Result[];
+    } catch (error) {
+      // The pool's own `query` would also drop the connection after a conflict.
+      isBroken = !CONFLICTS.includes(codeOf(error));
+      throw error;
+    } finally {
+      client.release(isBroken);
+    }
   }
 
   private async setUp(): Promise<void> {
@@ -118,22 +122,24 @@ class Postgres {
     const text = "SELECT confirmgate_load($1, $2)::text, CASE WHEN $3 THEN confirmgate_spare() END";
     // A key from a caller's token can be any text, and PostgreSQL refuses some.
     const values = [keys.map((key) => (/^\w+$/.test(key) ? key : "")), withArgs, wantsSpare];
-    const [[json, spare] = ["[]", null]] = await this.query<[string, string | null]>(text, values, "confirmgate_load");
+    const [[json, spare] = ["[]", null]] = await this.query<[string, string | null]>(text, values, nameOf(text));
     if (wantsSpare) this.lanes.offer(parseSpare(spare));
     return parseRows(json);
   }
 
   commit(commit: Commit): Promise<boolean> {
-    const rows = describeRows(commit);
-    return this.lanes.append(commit.link, async (at): Promise<Appended> => {
-      const chain = [at?.lane.name, bytea(at?.lane.head), bytea(at?.linked.head), commit.at, bytea(at?.linked.lines)];
-      const text = "SELECT confirmgate_commit($1, $2, $3, $4, $5, $6, $7, $8, $9)";
-      const [[answer] = [""]] = await this.query<[string]>(text, [...chain, ...rows], "confirmgate_commit").catch(
-        (error) => (CONFLICTS.includes(codeOf(error)) ? [["conflict"] as [string]] : Promise.reject(error)),
-      );
-      const [status, spare = null, found] = answer.split("|");
-      if (found) commit.guess?.correct(parseRows(found));
-      return { status: status as Appended["status"], spare: parseSpare(spare) };
+    return this.lanes.append(commit.link, async (place): Promise<Appended> => {
+      const { text, values } = commitStatement(commit, place);
+      try {
+        const [[refusal] = ["moved"]] = await this.query<[string | null]>(text, values, nameOf(text));
+        if (refusal === null) return { status: "stored" };
+        const [status, spare = null, found] = refusal.split("|");
+        if (found) commit.guess?.correct(parseRows(found).slice(0, commit.guess.rows.length));
+        return { status: status === "moved" ? status : "conflict", spare: parseSpare(spare) };
+      } catch (error) {
+        if (CONFLICTS.includes(codeOf(error))) return { status: "conflict", spare: undefined };
+        throw error;
+      }
     });
   }
 
@@ -209,7 +215,7 @@ class Postgres {
 
 /** Keeps requests and the audit in PostgreSQL, in tables that it creates. The pool stays yours to end. */
 export function postgresStore(pool: PostgresPool): Store {
-  if (typeof pool?.query !== "function" || !("totalCount" in pool))
+  if (typeof pool?.connect !== "function" || !("totalCount" in pool))
     throw new GateError(
       "invalid_option",
       "postgresStore needs a pg.Pool; a single client could be inside a transaction",

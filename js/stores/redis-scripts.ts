@@ -1,7 +1,7 @@
 // Every key of a shard begins with its prefix, KEYS[1], whose hash tag keeps them in one slot of a cluster.
 //
 //   meta      a hash: the format, the last entry's id, and each chain's `h:` head and time, and `c:` checkpoint
-//   r:KEY     a row: its version, epoch, target and value      a:KEY  its arguments
+//   r:KEY     a row: its version, epoch, target, list and value     a:KEY  its arguments
 //   due       when each of those may be dropped                pending, started  the lists
 //   audit     a stream of entries, whose ids are microseconds
 //
@@ -15,7 +15,7 @@ export const FORMAT = 1;
 const START = `
 local prefix = KEYS[1]
 local meta = prefix .. 'meta'
-local format = redis.call('HGET', meta, 'format')
+local format, last = unpack(redis.call('HMGET', meta, 'format', 'last'))
 if format and format ~= '${FORMAT}' then return redis.error_reply('CONFIRMGATE_FORMAT ' .. format) end
 local function micros()
   local time = redis.call('TIME')
@@ -39,12 +39,12 @@ local function epoch()
 end
 local function read(key)
   local stored = redis.call('GET', prefix .. 'r:' .. key)
-  if not stored then return 0, false end
-  local version, written, target, at = struct.unpack('<Iss', stored)
-  return version, written ~= '' and written ~= epoch(), target, stored, at
+  if not stored then return 0, false, '' end
+  local version, written, target, list, at = struct.unpack('<Isss', stored)
+  return version, written ~= '' and written ~= epoch(), list, target, stored, at
 end
 local function load(key, with_args)
-  local version, doubted, target, stored, at = read(key)
+  local version, doubted, _, target, stored, at = read(key)
   if not stored then return {} end
   local args = with_args and redis.call('GET', prefix .. 'a:' .. key) or ''
   return { version, string.sub(stored, at), args, doubted and 1 or 0, target, target ~= '' and with_args ~= nil and load(target) or {} }
@@ -70,18 +70,22 @@ return { rows, ARGV[2] == '1' and spare() or {} }`,
   /** JSON of the chain, time, shard, guesses and writes; the old and new head; the entries; the arguments; the values. */
   commit: `${ROWS}
 local lane, at, shard, guesses, writes = unpack(cjson.decode(ARGV[1]))
-local is_right, checked = true, {}
+local is_right, versions, lists = true, {}, {}
 for _, guess in ipairs(guesses) do
-  local version, doubted = read(guess[1])
-  is_right, checked[guess[1]] = is_right and version == guess[2] and not doubted, version
+  local version, doubted, list = read(guess[1])
+  is_right, versions[guess[1]], lists[guess[1]] = is_right and version == guess[2] and not doubted, version, list
 end
-for _, write in ipairs(writes) do is_right = is_right and (checked[write[1]] or read(write[1])) == write[2] - 1 end
+for _, write in ipairs(writes) do
+  local key, doubted = write[1], nil
+  if not versions[key] then versions[key], doubted, lists[key] = read(key) end
+  is_right = is_right and versions[key] == write[2] - 1
+end
 if not is_right then
   local rows = {}
   for i, guess in ipairs(guesses) do rows[i] = load(guess[1], false) end
   return { 'conflict', spare(), rows }
 end
-local head, last = unpack(redis.call('HMGET', meta, 'h:' .. lane, 'last'))
+local head = redis.call('HGET', meta, 'h:' .. lane)
 if lane == '' or string.sub(head or '', 9) ~= ARGV[2] then return { 'moved', spare() } end
 -- Before the first write, since a script that fails is not rolled back.
 for _, write in ipairs(writes) do if write[4] ~= '0' then epoch() end end
@@ -97,7 +101,7 @@ redis.call('HSET', meta, 'h:' .. lane, struct.pack('<d', now) .. ARGV[3], 'last'
 for i, write in ipairs(writes) do
   local key, version, keep_until, args_until, list, target = unpack(write)
   local is_open = args_until ~= '0'
-  redis.call('SET', prefix .. 'r:' .. key, struct.pack('<Iss', version, is_open and epoch() or '', target) .. ARGV[5 + i])
+  redis.call('SET', prefix .. 'r:' .. key, struct.pack('<Isss', version, is_open and epoch() or '', target, list) .. ARGV[5 + i])
   redis.call('ZADD', prefix .. 'due', keep_until, 'r:' .. key)
   if is_open and version == 1 then
     redis.call('SET', prefix .. 'a:' .. key, ARGV[5])
@@ -106,8 +110,7 @@ for i, write in ipairs(writes) do
     redis.call('ZREM', prefix .. 'due', 'a:' .. key)
   end
   if list ~= '' then redis.call('ZADD', prefix .. list, 'NX', last, key) end
-  if version > 1 and list ~= 'pending' then redis.call('ZREM', prefix .. 'pending', key) end
-  if version > 1 and list ~= 'started' then redis.call('ZREM', prefix .. 'started', key) end
+  if lists[key] ~= '' and lists[key] ~= list then redis.call('ZREM', prefix .. lists[key], key) end
 end
 return 1`,
 
@@ -121,7 +124,7 @@ local lines = {}
 for i, item in ipairs(redis.call('XRANGE', prefix .. 'audit', ARGV[1], ARGV[2], 'COUNT', ARGV[3])) do
   lines[i] = item[1] .. ' ' .. item[2][2] .. ' ' .. item[2][4] .. ' ' .. item[2][6]
 end
-return { redis.call('HGET', meta, 'last') or '0', table.concat(lines, '\\n') }`,
+return { last or '0', table.concat(lines, '\\n') }`,
 
   /** Before, count, text, limit. Gives how many it looked at, the oldest of them unless it is the first, and the matches. */
   search: `${START}

@@ -87,7 +87,7 @@ export async function startPostgres({ syncs = false, smallDisk = false } = {}) {
   return {
     port,
     query,
-    program,
+    dump: (url) => execFileSync("pg_dump", ["--inserts", "--no-owner", url], { encoding: "utf8" }),
     start: server.start,
     async newUrl() {
       const name = `test${++count}`;

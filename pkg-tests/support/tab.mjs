@@ -5,9 +5,7 @@ import { storeChecks } from "confirmgate/conformance";
 import { indexedDbStore } from "confirmgate/indexeddb";
 
 const policy = { tools: { pay: "confirm", look: "read" }, approvalSeconds: 3600, maxPending: 10_000 };
-const open = (more) =>
-  createGate({ policy, store: indexedDbStore(), secret: "the secret that all of the tabs share", ...more });
-const opening = open();
+const opening = createGate({ policy, store: indexedDbStore(), secret: "the secret that all of the tabs share" });
 const effect = async (args) => (await fetch("/effect", { method: "POST", body: JSON.stringify(args) })).text();
 
 async function all(items) {
@@ -43,6 +41,6 @@ const tasks = {
   unknown: async () => all((await opening).unknown()),
 };
 
-Object.assign(globalThis, { tasks, createGate, indexedDbStore });
+globalThis.tasks = tasks;
 if (!globalThis.document)
   globalThis.onmessage = async ({ data: [name, input] }) => postMessage(await tasks[name](input));
