@@ -14,7 +14,7 @@ import { median, probe, report, round } from "./measure.mjs";
 
 const [PENDING, ENTRIES] = [10_000, 1_000_000];
 const policy = { tools: { act: "confirm", look: "read" } };
-const cli = fileURLToPath(new URL("cli.js", import.meta.resolve("confirmgate")));
+const cli = fileURLToPath(new URL("bin.cjs", import.meta.resolve("confirmgate")));
 
 async function time(what, work, rounds = 9) {
   const times = [];

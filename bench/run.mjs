@@ -12,6 +12,7 @@ const PARTS = [
   "inbox",
   "stores",
   "growth",
+  "integrations",
 ];
 const chosen = process.argv.slice(2);
 

@@ -9,10 +9,11 @@ import { Desk } from "./desk.js";
 import { misuse, notRun, onStore } from "./errors.js";
 import { gatedFetch } from "./fetch.js";
 import { Ledger } from "./ledger.js";
+import { withNotice } from "./notice.js";
 import { checkCallOptions, checkGateOptions, checkText, ownCallOptions } from "./options.js";
 import { copyPolicy } from "./policy.js";
 import { Reviews } from "./reviews.js";
-import { Runner, type RunOptions, withNotice } from "./runner.js";
+import { Runner, type RunOptions } from "./runner.js";
 import { keyRing } from "./secrets.js";
 import type { Action, Execute, Gate, GateOptions } from "./types.js";
 import { Waits } from "./waits.js";
@@ -46,6 +47,16 @@ export async function createGateOn(platform: Platform, options: GateOptions): Pr
 
     run: <Args, Value>(action: Action, execute: Execute<Args, Value>, options?: RunOptions) =>
       runner.run(action, execute, options),
+
+    hold: (action, options) => runner.hold(action, options),
+
+    async find(call) {
+      const [scope, callId] = [checkText("scope", call?.scope), checkText("callId", call?.callId)];
+      const { answer } = await ledger.transact({ operation: Operation.Find, scope, callId });
+      return answer.status === "found" ? answer.id : undefined;
+    },
+
+    forbids: (tool) => core.call(Operation.Forbids, core.begin().put(checkText("tool", tool))).number() === 1,
 
     approve: (id, decision) => desk.approve(id, decision),
     reject: (id, decision) => desk.reject(id, decision),
@@ -95,7 +106,7 @@ export async function createGateOn(platform: Platform, options: GateOptions): Pr
       return async (args?: unknown, given?: unknown): Promise<Awaited<Value>> => {
         const outcome = await runner.run({ tool, args }, fn, given ? { ...fixed, ...ownCallOptions(given) } : fixed);
         if (outcome.status !== "done") throw notRun(outcome);
-        return outcome.edited ? withNotice(outcome.value, outcome.edited) : outcome.value;
+        return withNotice(outcome.value, outcome.edited);
       };
     },
 

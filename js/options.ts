@@ -13,6 +13,10 @@ const CALL_OPTIONS = new Map([
   ["signal", "object"],
   ["ask", "function"],
   ["schema", "Standard Schema"],
+  ["editSchema", "Standard Schema"],
+  ["editable", "boolean"],
+  ["mayBeRetry", "boolean"],
+  ["floor", "{ lane, reason }"],
 ]);
 
 const GATE_OPTIONS = new Map([
@@ -26,6 +30,8 @@ const GATE_OPTIONS = new Map([
 
 function fits(value: unknown, type: string): boolean {
   if (type === "Standard Schema") return typeof Object(value)["~standard"]?.validate === "function";
+  if (type === "{ lane, reason }")
+    return /^(confirm|deny)$/.test(Object(value).lane) && fits(Object(value).reason, "string");
   if (type === "clock") return value === "store" || typeof value === "function";
   if (typeof value === "string" && !value.isWellFormed()) return false;
   return type === "secret" || (typeof value === type && value !== null);
@@ -63,7 +69,7 @@ export function checkText(name: string, value: unknown): string {
 }
 
 const fold = (name: string) => name.toLowerCase().replace(/[-_]/g, "");
-const FOLDED_CALL_OPTIONS = new Set([...CALL_OPTIONS.keys()].filter((name) => name !== "schema").map(fold));
+const FOLDED_CALL_OPTIONS = new Set([...CALL_OPTIONS.keys()].filter((name) => !/schema/i.test(name)).map(fold));
 
 /** Frameworks pass their own second argument to a tool. Near misses stay, to be reported. */
 export function ownCallOptions(given: unknown): CallOptions {

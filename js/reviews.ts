@@ -3,17 +3,14 @@ import type { RequestSummary, Review } from "../generated/review-model.js";
 import type { Activity } from "./activity.js";
 import { fromStore } from "./audit.js";
 import { Operation } from "./core/frame.js";
-import { describe, GateError, misuse, onStore } from "./errors.js";
+import { describe, type GateError, misuse, onStore } from "./errors.js";
 import type { Ledger } from "./ledger.js";
+import { isSettled } from "./settled.js";
 import type { Notify, Queue } from "./types.js";
 
 /** How far back the audit is searched for an earlier run. A scope's rows remember one from further back. */
 const HISTORY = { scan: 20_000, limit: 200 };
 const MOST_SCHEMAS = 10_000;
-
-export function isSettled(error: unknown): boolean {
-  return error instanceof GateError && ["not_pending", "expired", "unknown_request"].includes(error.code);
-}
 
 /** Shows pending requests. Nothing here writes to the store. */
 export class Reviews {

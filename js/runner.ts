@@ -9,7 +9,7 @@ import { type Committed, isThenable, type Ledger } from "./ledger.js";
 import { checkCallOptions } from "./options.js";
 import { Results } from "./results.js";
 import type { Reviews } from "./reviews.js";
-import type { Action, Ask, CallOptions, Done, Edited, Execute, Json, Outcome } from "./types.js";
+import type { Action, Ask, CallOptions, Done, Edited, Execute, Json, Outcome, Pending } from "./types.js";
 import type { Question, Waits } from "./waits.js";
 
 export type RunOptions = CallOptions & { schema?: StandardSchemaV1 | undefined };
@@ -19,6 +19,16 @@ interface Settled {
   call: RunCall;
   committed: Committed;
   edited: Edited | undefined;
+}
+
+function flagsOf({ dryRun, editable, mayBeRetry, floor }: RunOptions): number {
+  const lane = floor && (floor.lane === "deny" ? RunFlag.MustDeny : RunFlag.MustConfirm);
+  return (
+    (dryRun ? RunFlag.DryRun : 0) |
+    (editable === false ? RunFlag.IsFixed : 0) |
+    (mayBeRetry ? RunFlag.MayBeRetry : 0) |
+    (lane ?? 0)
+  );
 }
 
 /** Carries out what the core decides. */
@@ -35,16 +45,18 @@ export class Runner {
     this.results = new Results(ledger);
   }
 
-  /** `request`: the arguments of `gate.fetch`, which has made them itself. */
+  /** `request`: the arguments of `gate.fetch`, which has made them itself. `more`: further flags. */
   async run<Args, Value>(
     action: Action,
     execute: Execute<Args, Value>,
     options: RunOptions = {},
     request?: Snapshot | Fault,
+    more = 0,
   ): Promise<Outcome<Awaited<Value>, Args>> {
     if (typeof execute !== "function") throw misuse("execute must be a function");
     checkCallOptions(options);
-    const { token, scope, callId, requester, purpose, dryRun, signal, schema, ask = this.ask } = options;
+    const { token, scope, callId, requester, purpose, floor, signal, schema, ask = this.ask } = options;
+    const editSchema = options.editSchema ?? schema;
     const { core } = this.ledger;
     this.activity.enter();
     try {
@@ -58,19 +70,21 @@ export class Runner {
         callId,
         requester,
         purpose: typeof purpose === "string" ? purpose.slice(0, 4096).toWellFormed() : undefined,
-        flags:
-          (dryRun ? RunFlag.DryRun : 0) | (request ? RunFlag.IsFetch : 0) | (execute.length ? 0 : RunFlag.IgnoresArgs),
+        flags: more | flagsOf(options) | (request ? RunFlag.IsFetch : 0) | (execute.length ? 0 : RunFlag.IgnoresArgs),
+        floorReason: floor?.reason.slice(0, 1000).toWellFormed(),
       };
       signal?.throwIfAborted();
       const deciding = this.ledger.transact(call);
       let committed = deciding instanceof Promise ? await deciding : deciding;
       let edited: Edited | undefined;
       if (committed.answer.status === "pending" && committed.answer.opened)
-        this.reviews.opened(committed.answer.pending.request.id, schema);
-      if (committed.answer.status === "edited" || (ask && committed.answer.status === "pending"))
-        ({ call, committed, edited } = await this.settle(call, committed, { schema, ask, signal }));
+        this.reviews.opened(committed.answer.pending.request.id, editSchema);
+      const waits = more & RunFlag.OnlyHold ? undefined : ask;
+      if (committed.answer.status === "edited" || (waits && committed.answer.status === "pending"))
+        ({ call, committed, edited } = await this.settle(call, committed, { schema: editSchema, ask: waits, signal }));
       const { answer, chain, seq } = committed;
       if (answer.status === "pending") return edited ? told(answer.pending, edited) : answer.pending;
+      if (more & RunFlag.OnlyHold) return undefined as never;
       if (answer.status === "blocked") return edited ? told(answer, edited) : answer;
       const { value: proposed } = call.args as Snapshot;
       if (answer.status === "dry_run") return { ...answer, args: proposed as Args };
@@ -94,6 +108,10 @@ export class Runner {
     } finally {
       this.activity.leave();
     }
+  }
+
+  hold(action: Action, options?: RunOptions): Promise<Pending | undefined> {
+    return this.run(action, (_) => {}, options, undefined, RunFlag.OnlyHold) as Promise<Pending | undefined>;
   }
 
   /** Follows edits and, with `ask`, waits until the request is no longer pending. */
@@ -134,12 +152,4 @@ export class Runner {
 
 function told<Held extends { reason: string }>(outcome: Held, edited: Edited): Held {
   return { ...outcome, reason: `${edited.reason} ${outcome.reason}`, edited };
-}
-
-/** `wrap` gives only a value, so that is where the model can learn of an edit. */
-export function withNotice<Value>(value: Value, { reason }: Edited): Value {
-  if (value === undefined) return reason as Value;
-  if (typeof value === "string") return `${value}\n\n${reason}` as Value;
-  const isPlain = value !== null && Object.getPrototypeOf(value) === Object.prototype;
-  return isPlain ? { ...value, confirmgate: reason } : value;
 }

@@ -198,6 +198,14 @@ export interface CallOptions {
   /** What the agent says that the action is for. The approver sees it as an unverified claim. */
   purpose?: string | undefined;
   dryRun?: boolean | undefined;
+  /** Asks or refuses even where the policy would not. The audit keeps the reason. */
+  floor?: { lane: "confirm" | "deny"; reason: string } | undefined;
+  /** `false`: an approver cannot change the arguments. */
+  editable?: boolean | undefined;
+  /** Checks an approver's edit, where the arguments themselves have already been parsed. Default: `schema`. */
+  editSchema?: StandardSchemaV1 | undefined;
+  /** In a scope, the first repeat of an action that has just run is `already_used`, and only the next one asks. */
+  mayBeRetry?: boolean | undefined;
   signal?: AbortSignal | undefined;
   ask?: Ask | undefined;
 }
@@ -313,6 +321,12 @@ export interface Gate {
     execute: Execute<Args, Value>,
     options?: CallOptions,
   ): Promise<Outcome<Awaited<Value>, Args>>;
+  /** Opens or finds the request, if the call has to wait for one. It never runs or spends anything. */
+  hold(action: Action, options?: CallOptions & { schema?: StandardSchemaV1 }): Promise<Pending | undefined>;
+  /** The id of a call's request, in whatever state. */
+  find(call: { scope: string; callId: string }): Promise<string | undefined>;
+  /** Whether the policy denies a tool whatever its arguments. */
+  forbids(tool: string): boolean;
   /** Throws unless the request is pending and `digest` is its own. */
   approve(id: string, decision: Approve): Promise<Approval>;
   reject(id: string, decision: Reject): Promise<void>;

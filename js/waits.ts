@@ -1,6 +1,6 @@
 import { GateError, misuse, onStore } from "./errors.js";
 import type { Ledger } from "./ledger.js";
-import { isSettled } from "./reviews.js";
+import { isSettled } from "./settled.js";
 import type { ApprovalRequest, Ask, Decision, Gate } from "./types.js";
 
 /** How often a wait looks for a decision made in another process. */

@@ -43,12 +43,12 @@ test("the types accept right use and refuse wrong use", () => {
     "--target",
     "esnext",
   ];
-  const { status, stdout } = spawnSync(
-    process.execPath,
-    [join(folderOf("typescript"), "bin/tsc"), ...options, "types/usage.ts"],
-    { cwd: here, encoding: "utf8" },
-  );
-  assert.equal(status, 0, stdout);
+  // The frameworks' own declarations do not all pass these options.
+  for (const input of [["types/usage.ts"], ["--skipLibCheck", "types/adapters.ts"]]) {
+    const tsc = [join(folderOf("typescript"), "bin/tsc"), ...options, ...input];
+    const { status, stdout } = spawnSync(process.execPath, tsc, { cwd: here, encoding: "utf8" });
+    assert.equal(status, 0, stdout);
+  }
 });
 
 test("every whole program in the manual runs", (t) => {

@@ -98,20 +98,20 @@ async function buildPackage() {
     review: "js/review/index.ts",
     terminal: "js/terminal/index.ts",
     home: "js/home/index.ts",
+    ai: "js/adapters/ai.ts",
+    "openai-agents": "js/adapters/openai-agents.ts",
+    langchain: "js/adapters/langchain.ts",
     cli: "js/cli/main.ts",
   };
   // One file for each entry point starts fastest. They import each other, so there is one GateError.
-  const siblings = {
-    name: "siblings",
-    setup: (bundler) =>
-      bundler.onResolve({ filter: /^\.\.?\// }, ({ path, resolveDir, kind }) => {
-        const source = resolve(resolveDir, path).replace(/\.js$/, ".ts");
-        const name = Object.keys(entries).find((name) => resolve(entries[name]) === source);
-        if (!name || kind === "entry-point") return undefined;
-        // By the package's name, the main entry is the one for the host.
-        return { path: name === "index" ? "confirmgate" : `./${name}.js`, external: true };
-      }),
-  };
+  function toSibling({ path, resolveDir, kind }) {
+    const source = resolve(resolveDir, path).replace(/\.js$/, ".ts");
+    const name = Object.keys(entries).find((name) => resolve(entries[name]) === source);
+    if (!name || kind === "entry-point") return undefined;
+    // By the package's name, the main entry is the one for the host.
+    return { path: name === "index" ? "confirmgate" : `./${name}.js`, external: true };
+  }
+  const siblings = { name: "siblings", setup: (bundler) => bundler.onResolve({ filter: /^\./ }, toSibling) };
   const common = { bundle: true, loader: { ".css": "text" } };
   const page = await build({ ...common, entryPoints: ["js/review/page/app.ts"], minify: true, write: false });
   await build({
@@ -124,6 +124,28 @@ async function buildPackage() {
     packages: "external",
     plugins: [siblings],
     define: { INBOX_SCRIPT: JSON.stringify(page.outputFiles[0].text) },
+  });
+  // A hook starts for every tool call. CommonJS starts sooner, and it takes all that a read needs in one file.
+  await build({
+    entryPoints: { bin: "js/cli/bin.ts" },
+    outdir: "dist",
+    outExtension: { ".js": ".cjs" },
+    bundle: true,
+    minify: true,
+    platform: "node",
+    target: "node20",
+    packages: "external",
+    define: { "import.meta.url": "ownUrl" },
+    banner: { js: 'const ownUrl = require("node:url").pathToFileURL(__filename).href;' },
+    plugins: [
+      {
+        name: "lazy",
+        setup: (bundler) =>
+          bundler.onResolve({ filter: /^\./ }, (found) =>
+            found.kind === "dynamic-import" ? toSibling(found) : undefined,
+          ),
+      },
+    ],
   });
   for (const file of ["core.wasm", "sql.wasm", "review.wasm", "policy.schema.json"])
     cpSync(join("generated", file), join("dist", file));

@@ -2,27 +2,25 @@
 // With `--git`, it only checks that an install from this repository's last commit builds and runs.
 // With `--full`, it runs the tests of races and crashes at their full size.
 
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join, resolve } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { root, run } from "./shell.mjs";
 import { ensureTestTools } from "./toolchain.mjs";
 
 /** What the tests use besides the package. Nothing else of this checkout is within their reach. */
-const TEST_PACKAGES = [
-  "ajv",
-  "axe-core",
-  "canonicalize",
-  "fast-check",
-  "pg",
-  "playwright-core",
-  "redis",
-  "esbuild",
-  "typescript",
-  "valibot",
-  "zod",
-];
+const TEST_PACKAGES = Object.keys(JSON.parse(readFileSync(join(root, "package.json"), "utf8")).devDependencies);
 
 const FULL_RUN = ["fleet", "indexeddb", "model"];
 const isFull = process.argv.includes("--full");
@@ -48,9 +46,11 @@ function testPackage() {
     ? withoutRust.join(delimiter)
     : process.env.PATH;
   install(join(project, readdirSync(project)[0]), { ...userEnv, PATH: path });
-  mkdirSync(join(project, "node_modules"), { recursive: true });
-  for (const name of TEST_PACKAGES)
-    symlinkSync(join(root, "node_modules", name), join(project, "node_modules", name), "junction");
+  for (const name of TEST_PACKAGES) {
+    const link = join(project, "node_modules", name);
+    mkdirSync(dirname(link), { recursive: true });
+    if (!existsSync(link)) symlinkSync(join(root, "node_modules", name), link, "junction");
+  }
   cpSync(join(root, "pkg-tests"), join(project, "tests"), { recursive: true });
   const isWanted = (name) => name.endsWith(".test.mjs") && (!isFull || FULL_RUN.includes(name.split(".")[0]));
   const files = readdirSync(join(project, "tests")).filter(isWanted);

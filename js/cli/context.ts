@@ -1,9 +1,10 @@
 // What every command needs: its gate, and a safe way to print.
 
 import { once } from "node:events";
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { type HomeOptions, openHome } from "../home/index.js";
 import { createGate, type Gate, GateError, type Store } from "../index.js";
+import { DEFAULT_WAIT_SECONDS, waitSeconds } from "../patience.js";
 import { escapeHidden } from "../review/text.js";
 
 export const USAGE_ERROR = 2;
@@ -11,7 +12,7 @@ export const USAGE_ERROR = 2;
 /** `trusting`: do not first check that the secret is the store's. */
 export async function withGate(
   command: Command,
-  work: (gate: Gate, store: Store) => Promise<unknown>,
+  work: (gate: Gate, store: Store, options: Awaited<ReturnType<typeof openHome>>) => Promise<unknown>,
   trusting = false,
 ): Promise<void> {
   const options = await openHome(command.optsWithGlobals<HomeOptions>());
@@ -19,7 +20,7 @@ export async function withGate(
   try {
     // With a wrong secret every request would seem to be missing, and a refusal would spoil the audit.
     if (!trusting) await gate.checkpoint().catch(explainSecret);
-    await work(gate, options.store);
+    await work(gate, options.store, options);
   } finally {
     await gate.close();
   }
@@ -58,3 +59,16 @@ export function wholeNumber(most: number): (text: string) => number {
 }
 
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export const waitOption = (): Option =>
+  new Option("--wait <seconds>", "how long a held call waits for a decision")
+    .argParser(parseWait)
+    .default(DEFAULT_WAIT_SECONDS);
+
+function parseWait(text: string): number {
+  try {
+    return waitSeconds(text);
+  } catch (error) {
+    throw new InvalidArgumentError((error as Error).message);
+  }
+}

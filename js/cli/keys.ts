@@ -4,7 +4,8 @@ import type { Command } from "commander";
 import { isCollection, parseDocument } from "yaml";
 import { createFile, readText, replaceFile } from "../home/files.js";
 import { homePaths, newSecret, readSecrets, setUpHome } from "../home/folder.js";
-import { type HomeOptions, homePolicy, policyFile } from "../home/index.js";
+import { type HomeOptions, homePolicy } from "../home/index.js";
+import { policyFile } from "../home/options.js";
 import { parsePolicy } from "../home/policy-file.js";
 import { say } from "./context.js";
 

@@ -1,12 +1,13 @@
-#!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { escapeHidden } from "../review/text.js";
 import { addAuditCommands } from "./audit.js";
 import { USAGE_ERROR } from "./context.js";
 import { demo } from "./demo.js";
+import { addHookCommand } from "./hook.js";
 import { interactiveDemo } from "./interactive.js";
 import { addKeyCommands } from "./keys.js";
+import { addMcpCommand } from "./mcp.js";
 import { addPolicyCommands } from "./policy.js";
 import { addRequestCommands } from "./requests.js";
 import { addServeCommand } from "./serve.js";
@@ -31,6 +32,8 @@ const program = new Command("confirmgate")
 addPolicyCommands(program);
 addRequestCommands(program);
 addServeCommand(program);
+addMcpCommand(program);
+addHookCommand(program);
 addKeyCommands(program);
 addAuditCommands(program);
 program

@@ -3,10 +3,12 @@ import { text } from "node:stream/consumers";
 import type { Command } from "commander";
 import { createFile } from "../home/files.js";
 import { homePaths, setUpHome } from "../home/folder.js";
-import { type HomeOptions, homePolicy, namedStore, policyFile } from "../home/index.js";
+import { type HomeOptions, homePolicy } from "../home/index.js";
+import { namedStore, policyFile } from "../home/options.js";
 import { createGate, memoryStore } from "../index.js";
 import { describeQuorum } from "../review/text.js";
 import { say, sayJson, withGate } from "./context.js";
+import { draft, headerOption, urlOption } from "./mcp.js";
 
 const STARTER = `# Lanes: read runs, allow runs within a cap, confirm waits for a person, deny never runs.
 # Try a call with: confirmgate check send_email '{"to":"ana@example.test"}'
@@ -66,8 +68,15 @@ async function check(tool: string | undefined, args: string, json: boolean, opti
 export function addPolicyCommands(program: Command): void {
   program
     .command("init")
-    .description("set up the store, the key and a starter policy; keeps what exists")
-    .action((_, command) => init(command));
+    .description(
+      "set up the store, the key and a starter policy; keeps what exists. With an MCP server, draft a policy for its tools",
+    )
+    .argument("[command...]", "after --, the command of an MCP server")
+    .addOption(urlOption())
+    .addOption(headerOption())
+    .action((words, { url, header }, command) =>
+      words.length > 0 || url ? draft(command, { words, url, header }) : init(command),
+    );
   program
     .command("check")
     .description("explain the policy's answer for an action, or with none check the policy itself")

@@ -32,6 +32,7 @@ export type Answer =
   | { status: "dossier"; bytes: Uint8Array }
   | { status: "viewed"; request: ApprovalRequest }
   | { status: "started"; request: UnknownOutcome }
+  | { status: "found"; id: string }
   | { status: "refused"; error: GateError };
 
 const LANES = ["read", "allow", "confirm", "deny"] as const;
@@ -131,6 +132,8 @@ export function readAnswer(
       const { args, rule, reason, expiresAt, ...request } = readRequest(answer, known, null);
       return { status: "started", request };
     }
+    case 15:
+      return { status: "found", id: readKey(answer, known) };
     default:
       return NOTHING;
   }

@@ -30,6 +30,8 @@ export enum Operation {
   Review,
   VerifyHeads,
   Resolve,
+  Find,
+  Forbids,
 }
 
 const ABSENT = -1;

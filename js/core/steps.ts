@@ -25,6 +25,8 @@ export interface RunCall {
   requester: string | undefined;
   purpose: string | undefined;
   flags: number;
+  /** With `MustConfirm` or `MustDeny`. */
+  floorReason: string | undefined;
 }
 
 /** As in `src/wasm/steps.rs`. */
@@ -34,6 +36,11 @@ export enum RunFlag {
   IgnoresArgs = 4,
   /** The arguments are an approver's edit, and `awaited` is its request. */
   IsEdited = 8,
+  IsFixed = 16,
+  OnlyHold = 32,
+  MayBeRetry = 64,
+  MustConfirm = 128,
+  MustDeny = 256,
 }
 
 export interface Ballot {
@@ -71,6 +78,7 @@ export type Call =
   | RunCall
   | FinishCall
   | DecidingCall
+  | { operation: Operation.Find; scope: string; callId: string }
   | { operation: Operation.Review; id: string; history: string | undefined }
   | { operation: Operation.View; id: string };
 
@@ -164,7 +172,8 @@ function beginRun(core: Core, call: RunCall): Frame {
       .put(args.error.message)
       .put(args.redacted);
   input.putNumber(call.flags).put(call.token).put(call.awaited);
-  return input.put(call.scope).put(call.callId).put(call.requester).put(call.purpose);
+  input.put(call.scope).put(call.callId).put(call.requester).put(call.purpose);
+  return call.floorReason === undefined ? input : input.put(call.floorReason);
 }
 
 function beginDeciding(core: Core, call: DecidingCall): Frame {
@@ -197,6 +206,7 @@ export function step(core: Core, call: Call, rows: LoadedRow[], now: number): Ne
   } else if (call.operation === Operation.Finish) input = putRow(core.begin(), call.ticket).put(call.error);
   else if (call.operation === Operation.View) input = core.begin().put(call.id);
   else if (call.operation === Operation.Review) input = core.begin().put(call.id).put(call.history);
+  else if (call.operation === Operation.Find) input = core.begin().put(call.scope).put(call.callId);
   else input = beginDeciding(core, call);
   input.putNumber(now);
   for (const row of rows) putRow(input, row);

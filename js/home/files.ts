@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { linkSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { type ErrorCode, GateError } from "../index.js";
 
@@ -14,7 +13,7 @@ export function readText(file: string, code: ErrorCode): string {
 
 /** No reader ever sees a part of it. */
 function writeWhole(file: string, text: string, mode: number, move: (from: string, to: string) => void): void {
-  const draft = `${file}.${randomBytes(6).toString("hex")}`;
+  const draft = `${file}.${process.pid}.${Math.random().toString(36).slice(2)}`;
   try {
     writeFileSync(draft, text, { mode, flag: "wx", flush: true });
     move(draft, file);

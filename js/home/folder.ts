@@ -1,19 +1,23 @@
-import { randomBytes } from "node:crypto";
 import { chmodSync, existsSync, mkdirSync, readdirSync } from "node:fs";
+import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import envPaths from "env-paths";
 import { GateError } from "../index.js";
 import { createFile, readText } from "./files.js";
 
+function stateFolder(): string {
+  const { LOCALAPPDATA, XDG_STATE_HOME } = process.env;
+  if (process.platform === "win32") return LOCALAPPDATA || join(homedir(), "AppData/Local");
+  return process.platform === "darwin"
+    ? join(homedir(), "Library/Application Support")
+    : XDG_STATE_HOME || join(homedir(), ".local/state");
+}
+
 export function homePaths() {
-  const usual = envPaths("confirmgate", { suffix: "" });
-  // Only the XDG layout has a folder for state, and that is where it puts logs.
-  const state = ["darwin", "win32"].includes(process.platform) ? usual.data : usual.log;
-  const folder = resolve(process.env.CONFIRMGATE_HOME || state);
+  const folder = resolve(process.env.CONFIRMGATE_HOME || join(stateFolder(), "confirmgate"));
   return { folder, store: join(folder, "gate.db"), key: join(folder, "key"), policy: join(folder, "policy.yaml") };
 }
 
-export const newSecret = (): string => randomBytes(32).toString("hex");
+export const newSecret = (): string => Buffer.from(crypto.getRandomValues(new Uint8Array(32))).toString("hex");
 
 /** Makes the folder, and with `needsKey` its key. Any number of processes may do so at once. */
 export function setUpHome(needsKey: boolean): void {

@@ -1,28 +1,10 @@
-import { existsSync } from "node:fs";
-import { GateError, type GateOptions, type Policy } from "../index.js";
-import { homePaths, readSecrets, setUpHome } from "./folder.js";
+import type { GateOptions, Policy } from "../index.js";
+import { homePaths } from "./folder.js";
+import { type HomeOptions, homeSecrets, namedStore, policyFile } from "./options.js";
 import { loadPolicy } from "./policy-file.js";
 import { openStore } from "./store-url.js";
 
-export { loadPolicy };
-
-export interface HomeOptions {
-  /** A policy file. Default: the home's, unless `store` is given. With none, every tool needs confirmation. */
-  policy?: string | undefined;
-  /** An application's SQLite file, or the URL of its server. Default: `CONFIRMGATE_STORE`, or else the home's. */
-  store?: string | undefined;
-  /** A file of secrets. Default: `CONFIRMGATE_SECRET`, or else the home's key. */
-  secretFile?: string | undefined;
-}
-
-/** The environment is the place for a URL with a password, which a process list would show. */
-export const namedStore = ({ store }: HomeOptions): string | undefined =>
-  store ?? (process.env.CONFIRMGATE_STORE || undefined);
-
-export function policyFile(options: HomeOptions): string | undefined {
-  const usual = homePaths().policy;
-  return options.policy ?? (namedStore(options) === undefined && existsSync(usual) ? usual : undefined);
-}
+export { type HomeOptions, loadPolicy };
 
 export async function homePolicy(options: HomeOptions): Promise<Policy> {
   const file = policyFile(options);
@@ -30,13 +12,7 @@ export async function homePolicy(options: HomeOptions): Promise<Policy> {
 }
 
 /** The policy, store and secret that the `confirmgate` command uses, as options of `createGate`. */
-export async function openHome(options: HomeOptions = {}): Promise<GateOptions> {
-  const [store, { secretFile }] = [namedStore(options), options];
-  const policy = await homePolicy(options);
-  const given = secretFile === undefined ? process.env.CONFIRMGATE_SECRET || undefined : readSecrets(secretFile);
-  if (store === undefined) setUpHome(given === undefined);
-  else if (given === undefined)
-    throw new GateError("weak_secret", "a store needs its secret: set CONFIRMGATE_SECRET, or pass --secret-file");
-  const secret = [given ?? readSecrets(homePaths().key)].flat();
+export async function openHome(options: HomeOptions = {}): Promise<Omit<GateOptions, "secret"> & { secret: string[] }> {
+  const [policy, secret, store] = [await homePolicy(options), homeSecrets(options), namedStore(options)];
   return { policy, secret, store: await openStore(store ?? homePaths().store, store === undefined), clock: "store" };
 }

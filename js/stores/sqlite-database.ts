@@ -48,13 +48,14 @@ const FROM_FORMAT_1 = `
   UPDATE confirmgate_format SET version = 2;
 `;
 
-function loadDriver(): typeof BetterSqlite {
+function connect(path: string): Database {
   try {
-    const driver: typeof BetterSqlite = createRequire(import.meta.url)("better-sqlite3");
-    // The native part loads with the first database.
-    new driver(":memory:").close();
-    return driver;
+    const Driver: typeof BetterSqlite = createRequire(import.meta.url)("better-sqlite3");
+    // SQLite waits for a lock by blocking the thread, so most of the waiting is left to the caller.
+    return new Driver(path, { timeout: 5 });
   } catch (cause) {
+    // The native part loads with the first database.
+    if ((cause as Error).name === "SqliteError") throw cause;
     throw new Error(
       "better-sqlite3 is not installed or not built; run `npm install better-sqlite3@12` with install scripts allowed",
       { cause },
@@ -86,10 +87,8 @@ function upgrade(db: Database): void {
 }
 
 export function openDatabase(path: string): Database {
-  const Driver = loadDriver();
   createPrivately(path);
-  // SQLite waits for a lock by blocking the thread, so most of the waiting is left to the caller.
-  const db = new Driver(path, { timeout: 5 });
+  const db = connect(path);
   try {
     const format = storedFormat(db);
     if (format !== undefined && format !== 1) checkFormat(format, FORMAT);

@@ -7,7 +7,7 @@ import { openHome } from "confirmgate/home";
 import { newFolder, setUp } from "./gate.mjs";
 import { until } from "./until.mjs";
 
-export const cli = fileURLToPath(new URL("cli.js", import.meta.resolve("confirmgate")));
+export const cli = fileURLToPath(new URL("bin.cjs", import.meta.resolve("confirmgate")));
 
 /** A home of its own, with the command and an agent that share it. */
 export function newHome(policy) {

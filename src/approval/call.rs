@@ -31,8 +31,16 @@ pub struct Caller {
     pub dry_run: bool,
     /// The host built the action from a real HTTP request.
     pub is_fetch: bool,
+    /// An approver may not edit it.
+    pub is_fixed: bool,
     /// What the host will execute does not depend on the arguments, so an edit would have no effect.
     pub ignores_args: bool,
+    /// Only open or find the request. Any outcome but a wait is [`Outcome::Nothing`], and changes nothing.
+    pub only_hold: bool,
+    /// The caller may not know that this action has just run, so its first repeat is told so.
+    pub may_be_retry: bool,
+    /// The host's own reason to ask or refuse, whatever the policy would let through.
+    pub floor: Option<Ruling>,
 }
 
 pub(super) const LONGEST_NAME: usize = 1024;
@@ -124,6 +132,11 @@ pub enum Call<'a> {
     View {
         id: RequestId,
     },
+    /// Finds the request of a call id.
+    Find {
+        scope: &'a str,
+        call_id: &'a str,
+    },
     /// Gathers what a [review](crate::review) is built from. `history`: see [`Outcome::NeedHistory`].
     Review {
         id: Option<RequestId>,
@@ -206,6 +219,7 @@ pub enum Outcome<'a> {
     /// Call again with recent audit entries that have this fingerprint, newest first and one to a line.
     NeedHistory(Bits<16>),
     Dossier(Vec<u8>),
+    Found(RequestId),
     Viewed {
         request: Box<Request<'a>>,
         args: String,

@@ -59,7 +59,10 @@ impl Core {
         caller.check()?;
         let check = |action: &Action<'_>| {
             let (digest, order) = action.identify(&self.policy.limits, sha256)?;
-            let verdict = self.policy.classify_checked(action, caller.is_fetch)?;
+            let mut verdict = self.policy.classify_checked(action, caller.is_fetch)?;
+            if let Some(floor) = caller.floor.as_ref().filter(|floor| floor.lane > verdict.ruling.lane) {
+                (verdict.ruling, verdict.unlisted) = (floor.clone(), false);
+            }
             Ok::<_, Error>(Checked { digest, order, verdict })
         };
         let (tool, checked) = match action {
@@ -82,12 +85,13 @@ impl Core {
             }
         };
         clock.read(now);
-        writes.list.clear();
-        writes.values.clear();
+        writes.clear();
         log.next_change();
         let mut turn = Turn { policy, keys, clock, random, now, rows, writes, log };
         let outcome = match *call {
+            Call::Run(proposal) if proposal.caller.only_hold => turn.only_hold(proposal),
             Call::Run(proposal) => turn.run(proposal),
+            Call::Find { scope, call_id } => turn.find(scope, call_id),
             Call::Approve(ref ballot) => turn.approve(ballot),
             Call::Challenge(ref ballot) => turn.challenge(ballot),
             Call::Edit { proposal, ref ballot, is_parsed } => turn.edit(proposal, ballot, is_parsed),

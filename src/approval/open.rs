@@ -120,6 +120,32 @@ impl<'a> Turn<'_, 'a> {
         keys.try_for_each(|key| self.point(key, id, until))
     }
 
+    /// Answers the first repeat of an action that has just run, under a call id of its own. The next one opens a
+    /// request, since by then the model knows.
+    #[cold]
+    pub fn tell_of_repeat(
+        &mut self,
+        run: &Run<'a>,
+        earlier: &Request<'a>,
+    ) -> Result<Option<Outcome<'a>>, Halt> {
+        let (State::Spent(ending), key) = (earlier.state, self.action_key(run)) else { return Ok(None) };
+        let was_told = matches!(
+            self.row(key)?.decode(|mut fields| fields.bits::<16>().and(fields.byte())),
+            Found::Some(_)
+        );
+        let is_old = earlier.started_about() + run.verdict.terms.request <= self.now;
+        if was_told || is_old || (run.is_allowed() && run.verdict.terms.repeatable) {
+            return Ok(None);
+        }
+        self.replace(key, earlier.keep_until, |out| _ = out.bytes(earlier.id.0).bytes([1]))?;
+        run.call_key().map(|key| self.point(key, earlier.id, self.now)).transpose()?;
+        let mut outcome = self.block_spent(run, earlier, ending)?;
+        if let Outcome::Blocked { reason, .. } = &mut outcome {
+            reason.push_str(" If they do, call again, and a person will be asked.");
+        }
+        Ok(Some(outcome))
+    }
+
     pub fn start_read(&mut self, run: &Run<'a>) -> Answer<'a> {
         let request = self.new_request(run)?;
         end_with_ruling(self.entry_of("started", &request), Lane::Read, request.rule, &request.reason);
@@ -156,7 +182,7 @@ impl<'a> Turn<'_, 'a> {
             request.flags |= Flag::Counted as u8;
             self.count_waiting(&request, Tally::add)?;
         }
-        if run.caller.is_fetch {
+        if run.caller.is_fetch || run.caller.is_fixed {
             request.flags |= Flag::Fixed as u8;
         }
         // A model writes it, so a long one is cut and not refused.

@@ -174,6 +174,11 @@ impl<'a> Request<'a> {
         self.expires_at + self.approval_lifetime
     }
 
+    /// When it could first run, which is within an approval's lifetime of when it did.
+    pub(super) fn started_about(&self) -> u64 {
+        self.votes.last().map_or(self.created.at, |vote| vote.cast.at)
+    }
+
     pub(crate) fn is_editable(&self) -> bool {
         self.flags & Flag::Fixed as u8 == 0
     }

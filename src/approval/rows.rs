@@ -132,6 +132,11 @@ impl Writes {
         self.list.iter().map(|write| (write, self.values.get(write.value.clone()).unwrap_or_default()))
     }
 
+    pub(super) fn clear(&mut self) {
+        self.list.clear();
+        self.values.clear();
+    }
+
     pub(super) fn value(&mut self, fill: impl FnOnce(&mut FieldWriter<'_>)) -> Range<usize> {
         let start = self.values.len();
         fill(FieldWriter(&mut self.values).bytes([FORMAT]));

@@ -76,6 +76,17 @@ impl<'a> Turn<'_, 'a> {
         }
     }
 
+    pub fn only_hold(&mut self, proposal: &'a Proposal) -> Answer<'a> {
+        let outcome = self.run(proposal)?;
+        if matches!(outcome, Outcome::Pending(_) | Outcome::Edited { .. }) {
+            return Ok(outcome);
+        }
+        self.writes.clear();
+        self.log.abandon_change();
+        self.log.next_change();
+        Ok(Outcome::Nothing)
+    }
+
     fn resume_awaited(&mut self, run: &Run<'a>, id: RequestId) -> Answer<'a> {
         match self.latest(self.request(id)?)? {
             Found::Some(request) => self.resume(run, request, false),
@@ -131,11 +142,14 @@ impl<'a> Turn<'_, 'a> {
         if self.stands(&earlier) && (call_key.is_none() || earlier.state == State::Rejected) {
             return self.resume(run, earlier, false);
         }
+        if run.caller.may_be_retry
+            && let Some(outcome) = self.tell_of_repeat(run, &earlier)?
+        {
+            return Ok(outcome);
+        }
         let ran = match earlier.state {
             _ if earlier.digest != run.checked.digest => None,
-            State::Spent(ending) => {
-                Some(Ran { at: earlier.votes.last().map_or(earlier.created.at, |vote| vote.cast.at), ending })
-            }
+            State::Spent(ending) => Some(Ran { at: earlier.started_about(), ending }),
             _ => earlier.ran,
         };
         self.open(run, true, ran)

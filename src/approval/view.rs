@@ -3,7 +3,7 @@
 use super::request::{Ran, State};
 use super::run::Answer;
 use super::turn::{Found, Turn};
-use super::{Ending, Outcome, Request, RequestId};
+use super::{Ending, Outcome, Request, RequestId, RowKey};
 use crate::audit::UnverifiedEntry;
 use crate::review::Dossier;
 use crate::{Args, Limits};
@@ -18,6 +18,13 @@ impl<'a> Turn<'_, 'a> {
         self.check_wait(&mut request);
         let args = if request.state == State::Pending { self.stored_json(&request)? } else { None };
         Ok(args.map_or(Outcome::Nothing, |args| Outcome::Viewed { request, args }))
+    }
+
+    pub fn find(&self, scope: &str, call_id: &str) -> Answer<'a> {
+        Ok(match self.follow(RowKey::call(scope, call_id))? {
+            Found::Some(request) => Outcome::Found(request.id),
+            _ => Outcome::Nothing,
+        })
     }
 
     /// Writes nothing, not even that the request has expired.

@@ -38,7 +38,7 @@ pub struct Ruling {
 }
 
 impl Ruling {
-    pub(crate) fn new(lane: Lane, rule: &str, reason: Option<&str>) -> Self {
+    pub fn new(lane: Lane, rule: &str, reason: Option<&str>) -> Self {
         let says = match lane {
             Lane::Read => "lists this as a read",
             Lane::Allow => "allows this",
@@ -201,6 +201,12 @@ impl Policy {
         let exact = self.named.get(name);
         let globs = self.globs.iter().take_while(move |_| exact.is_none());
         exact.into_iter().chain(globs.filter(move |(glob, _)| glob.matches(name)).map(|(_, tool)| tool))
+    }
+
+    /// Whether the tool is denied whatever its arguments.
+    pub fn forbids(&self, tool: &str) -> bool {
+        let answers = self.entries(tool).map(Tool::denies_everything);
+        answers.reduce(|a, b| a || b).unwrap_or(self.unlisted.ruling.lane == Lane::Deny)
     }
 
     /// Whether any tool has the SQL inspector.

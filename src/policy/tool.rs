@@ -47,6 +47,10 @@ impl Tool {
         Ok(Self { own: Ruling::new(lane, path, None), terms, demands, rules, inspector })
     }
 
+    pub fn denies_everything(&self) -> bool {
+        self.own.lane == Lane::Deny && self.rules.iter().all(|rule| rule.ruling.lane == Lane::Deny)
+    }
+
     pub fn classify(&self, args: Value<'_>) -> Verdict {
         let mut verdict = self.choose_lane(args);
         verdict.demands.clone_from(&self.demands);

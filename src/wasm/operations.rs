@@ -43,6 +43,8 @@ const OPERATIONS: &[Operation] = &[
     Session::review,
     Session::verify_heads,
     Session::resolve,
+    Session::find,
+    Session::forbids,
 ];
 
 fn action<'a>(input: &mut Input<'a>) -> Result<Action<'a>, Error> {
@@ -182,6 +184,11 @@ impl Session {
     fn settle_boundary(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
         let (body, boundary) = http_message::settle_boundary(input.bytes()?, input.text()?);
         out.bytes(&body).text(&boundary);
+        Ok(())
+    }
+
+    fn forbids(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
+        out.number(self.core.policy.forbids(input.text()?).into());
         Ok(())
     }
 

@@ -5,8 +5,8 @@ use super::operations::Session;
 use crate::approver::Signature;
 use crate::bits::Bits;
 use crate::{
-    Action, Args, Ballot, Call, Caller, Claim, Code, Core, Ending, Error, Fault, Outcome, Request, Role, Row,
-    RowKey, Ruling, Step,
+    Action, Args, Ballot, Call, Caller, Claim, Code, Core, Ending, Error, Fault, Lane, Outcome, Request,
+    Role, Row, RowKey, Ruling, Step,
 };
 
 /// A row that comes without its key is the one that the call names, if it names one.
@@ -48,6 +48,11 @@ const DRY_RUN: u64 = 1;
 const IS_FETCH: u64 = 2;
 const IGNORES_ARGS: u64 = 4;
 const IS_EDITED: u64 = 8;
+const IS_FIXED: u64 = 16;
+const ONLY_HOLD: u64 = 32;
+const MAY_BE_RETRY: u64 = 64;
+const MUST_CONFIRM: u64 = 128;
+const MUST_DENY: u64 = 256;
 
 fn caller(input: &mut Input<'_>) -> Result<Caller, Error> {
     let flags = input.number()?;
@@ -60,8 +65,23 @@ fn caller(input: &mut Input<'_>) -> Result<Caller, Error> {
     };
     let mut text = || input.optional_text().map(|text| text.map(String::from));
     let (scope, call_id, requester, purpose) = (text()?, text()?, text()?, text()?);
-    let [dry_run, is_fetch, ignores_args] = [DRY_RUN, IS_FETCH, IGNORES_ARGS].map(|flag| flags & flag != 0);
-    Ok(Caller { claim, scope, call_id, requester, purpose, dry_run, is_fetch, ignores_args })
+    let has = |flag| flags & flag != 0;
+    let lane = if has(MUST_DENY) { Lane::Deny } else { Lane::Confirm };
+    let floor = has(MUST_CONFIRM | MUST_DENY).then(|| input.text()).transpose()?;
+    Ok(Caller {
+        claim,
+        scope,
+        call_id,
+        requester,
+        purpose,
+        dry_run: has(DRY_RUN),
+        is_fetch: has(IS_FETCH),
+        is_fixed: has(IS_FIXED),
+        ignores_args: has(IGNORES_ARGS),
+        only_hold: has(ONLY_HOLD),
+        may_be_retry: has(MAY_BE_RETRY),
+        floor: floor.map(|reason| Ruling::new(lane, "floor", Some(reason))),
+    })
 }
 
 fn ballot<'a>(input: &mut Input<'a>) -> Result<Ballot<'a>, Error> {
@@ -146,6 +166,10 @@ impl Session {
             ending: if input.flag()? { Ending::Done } else { Ending::Failed },
         };
         step(&mut self.core, &call, input, out)
+    }
+
+    pub fn find(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
+        step(&mut self.core, &Call::Find { scope: input.text()?, call_id: input.text()? }, input, out)
     }
 
     pub fn view(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
@@ -247,6 +271,7 @@ impl Output {
             Outcome::Short { remaining } => self.number(11).number(*remaining as u64),
             Outcome::NeedHistory(fingerprint) => self.number(12).ascii(|text| fingerprint.push_hex(text)),
             Outcome::Dossier(bytes) => self.number(13).bytes(bytes),
+            Outcome::Found(id) => self.number(15).key(RowKey::request(*id)),
             Outcome::Started(request) => self.number(14).request(request),
         }
     }

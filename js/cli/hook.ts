@@ -1,0 +1,80 @@
+import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { Argument, type Command } from "commander";
+import { applyEdits, modify, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { readText, replaceFile } from "../home/files.js";
+import { HOSTS, type Host, hostNamed } from "../hook/hosts.js";
+import { type HookOptions, runHook, SLACK_SECONDS } from "../hook/run.js";
+import { say, sayJson, waitOption } from "./context.js";
+
+/** So that the hook's own limit, which blocks, comes before the host's, which does not. */
+const HOST_SLACK_SECONDS = SLACK_SECONDS + 18;
+const OURS = /bin\.cjs['"]? hook /;
+
+function quoted(word: string): string {
+  if (/^[\w./:=-]+$/.test(word)) return word;
+  return process.platform === "win32" ? `"${word}"` : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+function groupFor(name: string, { wait, policy, store, secretFile }: HookOptions): object {
+  const paths = Object.entries({ policy, store, "secret-file": secretFile });
+  const flags = paths.flatMap(([flag, path]) =>
+    path === undefined ? [] : [`--${flag}`, path.includes("://") ? path : resolve(path)],
+  );
+  const words = [
+    process.execPath,
+    fileURLToPath(new URL("bin.cjs", import.meta.url)),
+    "hook",
+    name,
+    "--wait",
+    `${wait}`,
+    ...flags,
+  ];
+  const home = process.env.CONFIRMGATE_HOME ? `CONFIRMGATE_HOME=${quoted(resolve(process.env.CONFIRMGATE_HOME))} ` : "";
+  const plain = words.map(quoted).join(" ");
+  // Also where Node is gone or is killed.
+  const command =
+    process.platform === "win32"
+      ? plain
+      : `${home}${plain} || { echo 'The confirmgate hook did not let this call through.' >&2; exit 2; }`;
+  return { hooks: [hostNamed(name).handler(command, Math.ceil(wait) + HOST_SLACK_SECONDS)] };
+}
+
+/** Keeps everything else in the file, comments too, and replaces a hook of ours that is there. */
+function install({ event }: Host, file: string, group: object): void {
+  const exists = existsSync(file);
+  const [text, errors]: [string, ParseError[]] = [(exists && readText(file, "invalid_option").trim()) || "{}", []];
+  const groups = parse(text, errors, { allowTrailingComma: true })?.hooks?.[event] ?? [];
+  const [error] = errors;
+  if (error)
+    throw new Error(`${file}:${text.slice(0, error.offset).split("\n").length}: ${printParseErrorCode(error.error)}`);
+  if (!Array.isArray(groups)) throw new Error(`${file}: hooks.${event} is not a list`);
+  const ours = groups.findIndex((one) => one?.hooks?.length === 1 && OURS.test(one.hooks[0]?.command));
+  const edits = modify(text, ["hooks", event, ours], group, { formattingOptions: { insertSpaces: true, tabSize: 2 } });
+  mkdirSync(dirname(file), { recursive: true });
+  replaceFile(
+    exists ? realpathSync(file) : file,
+    `${applyEdits(text, edits)}\n`,
+    exists ? statSync(file).mode : undefined,
+  );
+}
+
+export function addHookCommand(program: Command): void {
+  program
+    .command("hook")
+    .description("gate a coding agent's tool call, which its host sends on standard input")
+    .addArgument(new Argument("<host>").choices(Object.keys(HOSTS)))
+    .addOption(waitOption())
+    .option("--print", "print the settings that make the host call this hook")
+    .option("--install", "add them to the user's settings")
+    .option("--project", "with --install: to those of the current directory")
+    .action(async (name, flags, command) => {
+      const [host, options] = [hostNamed(name), command.optsWithGlobals()];
+      if (flags.print) return sayJson({ hooks: { [host.event]: [groupFor(name, options)] } });
+      if (!flags.install) return runHook(name, options);
+      const file = join(flags.project ? resolve(host.folder) : host.userFolder(), host.settings);
+      install(host, file, groupFor(name, options));
+      say(`The hook is in ${file}. Restart the agent${name === "codex" ? ", and trust the hook under /hooks" : ""}.`);
+    });
+}
