@@ -2,7 +2,7 @@ import { argsOf, parsedArgsOf } from "./action.js";
 import type { Activity } from "./activity.js";
 import type { Answer } from "./core/answers.js";
 import { Operation } from "./core/frame.js";
-import type { Ballot, DecidingCall } from "./core/steps.js";
+import type { Ballot, Call, DecidingCall } from "./core/steps.js";
 import { GateError, misuse } from "./errors.js";
 import type { Ledger } from "./ledger.js";
 import { checkText } from "./options.js";
@@ -52,7 +52,7 @@ export class Desk {
     private readonly reviews: Reviews,
   ) {}
 
-  private async decide(call: DecidingCall): Promise<Answer | Approval> {
+  private async decide(call: Extract<Call, { id: string }>): Promise<Answer | Approval> {
     this.activity.enter();
     try {
       const deciding = this.ledger.transact(call);
@@ -96,6 +96,10 @@ export class Desk {
   async reject(id: string, decision: Reject): Promise<void> {
     const [by, detail] = [checkText("by", decision?.by), checkText("reason", decision?.reason ?? "")];
     await this.decide({ operation: Operation.Reject, id: checkText("id", id), by, detail });
+  }
+
+  async withdraw(id: string, reason: string): Promise<void> {
+    await this.decide({ operation: Operation.Withdraw, id: checkText("id", id), reason: checkText("reason", reason) });
   }
 
   async resolve(id: string, resolution: Resolution): Promise<void> {

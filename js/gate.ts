@@ -1,3 +1,4 @@
+import type { Lane } from "../generated/policy.js";
 import { examine, isFault } from "./action.js";
 import { Activity } from "./activity.js";
 import { checkpoint, fromStore, parseEntry, searchAudit, verifyAudit } from "./audit.js";
@@ -56,10 +57,12 @@ export async function createGateOn(platform: Platform, options: GateOptions): Pr
       return answer.status === "found" ? answer.id : undefined;
     },
 
-    forbids: (tool) => core.call(Operation.Forbids, core.begin().put(checkText("tool", tool))).number() === 1,
+    laneOf: (tool) =>
+      core.call(Operation.FixedLane, core.begin().put(checkText("tool", tool))).optional() as Lane | undefined,
 
     approve: (id, decision) => desk.approve(id, decision),
     reject: (id, decision) => desk.reject(id, decision),
+    withdraw: (id, reason) => desk.withdraw(id, reason),
     edit: (id, edit) => desk.edit(id, edit),
     challenge: (id, shown) => desk.challenge(id, shown),
     request: (id) => desk.request(id),

@@ -9,6 +9,8 @@ const CALL_OPTIONS = new Map([
   ["callId", "string"],
   ["requester", "string"],
   ["purpose", "string"],
+  ["secrets", "list of strings"],
+  ["ifThrown", "outcome"],
   ["dryRun", "boolean"],
   ["signal", "object"],
   ["ask", "function"],
@@ -32,6 +34,8 @@ function fits(value: unknown, type: string): boolean {
   if (type === "Standard Schema") return typeof Object(value)["~standard"]?.validate === "function";
   if (type === "{ lane, reason }")
     return /^(confirm|deny)$/.test(Object(value).lane) && fits(Object(value).reason, "string");
+  if (type === "list of strings") return Array.isArray(value) && [...value].every((item) => fits(item, "string"));
+  if (type === "outcome") return value === "failed" || value === "unknown";
   if (type === "clock") return value === "store" || typeof value === "function";
   if (typeof value === "string" && !value.isWellFormed()) return false;
   return type === "secret" || (typeof value === type && value !== null);
@@ -69,7 +73,7 @@ export function checkText(name: string, value: unknown): string {
 }
 
 const fold = (name: string) => name.toLowerCase().replace(/[-_]/g, "");
-const FOLDED_CALL_OPTIONS = new Set([...CALL_OPTIONS.keys()].filter((name) => !/schema/i.test(name)).map(fold));
+const FOLDED_CALL_OPTIONS = new Set([...CALL_OPTIONS.keys()].filter((name) => !/schema|secrets/i.test(name)).map(fold));
 
 /** Frameworks pass their own second argument to a tool. Near misses stay, to be reported. */
 export function ownCallOptions(given: unknown): CallOptions {

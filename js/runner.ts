@@ -21,12 +21,13 @@ interface Settled {
   edited: Edited | undefined;
 }
 
-function flagsOf({ dryRun, editable, mayBeRetry, floor }: RunOptions): number {
+function flagsOf({ dryRun, editable, mayBeRetry, floor, secrets }: RunOptions): number {
   const lane = floor && (floor.lane === "deny" ? RunFlag.MustDeny : RunFlag.MustConfirm);
   return (
     (dryRun ? RunFlag.DryRun : 0) |
     (editable === false ? RunFlag.IsFixed : 0) |
     (mayBeRetry ? RunFlag.MayBeRetry : 0) |
+    (secrets ? RunFlag.HasSecrets : 0) |
     (lane ?? 0)
   );
 }
@@ -72,6 +73,7 @@ export class Runner {
         purpose: typeof purpose === "string" ? purpose.slice(0, 4096).toWellFormed() : undefined,
         flags: more | flagsOf(options) | (request ? RunFlag.IsFetch : 0) | (execute.length ? 0 : RunFlag.IgnoresArgs),
         floorReason: floor?.reason.slice(0, 1000).toWellFormed(),
+        secrets: options.secrets,
       };
       signal?.throwIfAborted();
       const deciding = this.ledger.transact(call);
@@ -97,7 +99,7 @@ export class Runner {
         const executing = execute(args as Args, { idempotencyKey: ticket.key, lane, signal, edited });
         value = (isThenable(executing) ? await executing : executing) as Awaited<Value>;
       } catch (error) {
-        await this.results.record(ticket, errorKind(error));
+        if (options.ifThrown !== "unknown" || lane === "read") await this.results.record(ticket, errorKind(error));
         throw error;
       }
       const recording = this.results.record(ticket, undefined);

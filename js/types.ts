@@ -197,6 +197,10 @@ export interface CallOptions {
   requester?: string | undefined;
   /** What the agent says that the action is for. The approver sees it as an unverified claim. */
   purpose?: string | undefined;
+  /** Values to mask wherever they occur in the arguments, like those of a field named `password`. */
+  secrets?: readonly string[] | undefined;
+  /** `unknown`: an error of `execute` does not show that the action had no effect, so its outcome stays open. */
+  ifThrown?: "failed" | "unknown" | undefined;
   dryRun?: boolean | undefined;
   /** Asks or refuses even where the policy would not. The audit keeps the reason. */
   floor?: { lane: "confirm" | "deny"; reason: string } | undefined;
@@ -325,11 +329,13 @@ export interface Gate {
   hold(action: Action, options?: CallOptions & { schema?: StandardSchemaV1 }): Promise<Pending | undefined>;
   /** The id of a call's request, in whatever state. */
   find(call: { scope: string; callId: string }): Promise<string | undefined>;
-  /** Whether the policy denies a tool whatever its arguments. */
-  forbids(tool: string): boolean;
+  /** A tool's lane, unless that depends on its arguments. */
+  laneOf(tool: string): Lane | undefined;
   /** Throws unless the request is pending and `digest` is its own. */
   approve(id: string, decision: Approve): Promise<Approval>;
   reject(id: string, decision: Reject): Promise<void>;
+  /** Ends a request that has not started, as if it had expired. Unlike a rejection, it lets the action be asked again. */
+  withdraw(id: string, reason: string): Promise<void>;
   /** Gives a new request with other arguments. Once approved, it runs in place of the old one. */
   edit(id: string, edit: Edit): Promise<ApprovalRequest>;
   /** What `sign` would be given, for a signer that is elsewhere. Nothing if no signature is needed. */

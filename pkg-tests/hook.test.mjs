@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFile, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { cli, newHome } from "./support/command.mjs";
@@ -248,6 +248,27 @@ test("fetches are inspected, and so are searches of a folder that holds the key"
   assert.match(gemini.hook(["web_fetch", { prompt: "Open https://example.test/?action=delete" }]), HELD);
   assert.match(claude.hook(["Grep", { pattern: ".", path: join(claude.home, "..") }]), HELD);
   assert.match(claude.hook(claude.shell("ls", { dangerouslyDisableSandbox: true })), HELD);
+});
+
+test("the helper passes reads only, under the current policy, and the hook outlives it", async () => {
+  const { run, input, read, home, setPolicy, agent } = newAgent("claude-code", {});
+  const verdict = (call) => verdictOf(run(["hook", "claude-code", "--wait", "0"], { input: input(call) }));
+  const socket = () => readdirSync(home).find((name) => name.startsWith("hook-"));
+  assert.equal(verdict(read("a")), "silent");
+  const path = join(home, await until(socket));
+  assert.equal(statSync(path).mode & 0o077, 0);
+  assert.equal(verdict(read("b")), "silent");
+  assert.match(verdict(["Bash", { command: "rm a" }]), /^Not run yet/);
+  setPolicy({ tools: { Read: "deny" } });
+  assert.match(verdict(read("c")), /denies this/);
+  rmSync(path);
+  writeFileSync(path, "left behind");
+  assert.equal(verdict(["Bash", { command: "ls" }]), "silent");
+  const { gate } = await agent();
+  assert.deepEqual(
+    (await all(gate.audit())).map(({ event }) => event).join(" "),
+    "started finished started finished requested blocked started finished",
+  );
 });
 
 test("input that never ends blocks by itself", async () => {

@@ -102,6 +102,8 @@ async function buildPackage() {
     "openai-agents": "js/adapters/openai-agents.ts",
     langchain: "js/adapters/langchain.ts",
     cli: "js/cli/main.ts",
+    hook: "js/hook/index.ts",
+    "hook-helper": "js/hook/helper.ts",
   };
   // One file for each entry point starts fastest. They import each other, so there is one GateError.
   function toSibling({ path, resolveDir, kind }) {
@@ -125,7 +127,7 @@ async function buildPackage() {
     plugins: [siblings],
     define: { INBOX_SCRIPT: JSON.stringify(page.outputFiles[0].text) },
   });
-  // A hook starts for every tool call. CommonJS starts sooner, and it takes all that a read needs in one file.
+  // A hook starts for every tool call. CommonJS starts sooner.
   await build({
     entryPoints: { bin: "js/cli/bin.ts" },
     outdir: "dist",

@@ -99,7 +99,8 @@ function gateTool(gate: Gate, name: string, tool: Required<Pick<Tool, "execute">
   }
 
   const streams = Object.prototype.toString.call(tool.execute) === "[object AsyncGeneratorFunction]";
-  return { ...tool, needsApproval, execute: streams ? stream : execute };
+  const mayPause = own || gate.laneOf(name) !== "read";
+  return { ...tool, ...(mayPause && { needsApproval }), execute: streams ? stream : execute };
 }
 
 /** The same tools, behind the gate. A call that is not run reaches the model as the tool's error. */

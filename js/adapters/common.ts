@@ -39,7 +39,7 @@ export function callOptions(
 }
 
 export function mustBeRead(gate: Gate, tool: string): void {
-  if (gate.classify({ tool }).lane === "read") return;
+  if (gate.laneOf(tool) === "read") return;
   const advice = "Remove it, or list it as a read in the policy";
   throw new GateError(
     "invalid_option",

@@ -95,7 +95,9 @@ export function gateAgents<Context>(gate: Gate, caller: Caller | ((context: Cont
       if (outputSchema) throw notRun(outcome as Pending | Blocked);
       return outcome.reason;
     };
-    const gated = build({ name: definition.execute.name, ...definition, needsApproval, execute });
+    const plain = build({ name: definition.execute.name, ...definition, execute });
+    const mayPause = own || gate.laneOf(plain.name) !== "read";
+    const gated = mayPause ? build({ ...definition, name: plain.name, needsApproval, execute }) : plain;
     parsers.set(gated.name, parse);
     made.add(gated.invoke);
     return gated;

@@ -2,7 +2,7 @@
 // A hook runs for every tool call, so it does not wait for the rest of the command line to load.
 
 import { parseArgs } from "node:util";
-import { block, runHook } from "../hook/run.js";
+import { block, runHook } from "../hook/process.js";
 import { DEFAULT_WAIT_SECONDS, waitSeconds } from "../patience.js";
 
 const [command, ...args] = process.argv.slice(2);
@@ -16,7 +16,7 @@ function startHook(): void {
   });
   if (positionals.length > 1) throw new Error("it takes one host");
   const { wait, policy, store, "secret-file": secretFile } = values;
-  runHook(positionals[0], {
+  runHook(positionals[0] ?? "", {
     policy,
     store,
     secretFile,

@@ -5,7 +5,7 @@ import { Argument, type Command } from "commander";
 import { applyEdits, modify, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { readText, replaceFile } from "../home/files.js";
 import { HOSTS, type Host, hostNamed } from "../hook/hosts.js";
-import { type HookOptions, runHook, SLACK_SECONDS } from "../hook/run.js";
+import { type HookOptions, runHook, SLACK_SECONDS } from "../hook/process.js";
 import { say, sayJson, waitOption } from "./context.js";
 
 /** So that the hook's own limit, which blocks, comes before the host's, which does not. */

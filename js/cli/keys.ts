@@ -3,9 +3,10 @@ import { realpathSync, statSync } from "node:fs";
 import type { Command } from "commander";
 import { isCollection, parseDocument } from "yaml";
 import { createFile, readText, replaceFile } from "../home/files.js";
-import { homePaths, newSecret, readSecrets, setUpHome } from "../home/folder.js";
+import { newSecret, readSecrets, setUpHome } from "../home/folder.js";
 import { type HomeOptions, homePolicy } from "../home/index.js";
 import { policyFile } from "../home/options.js";
+import { homePaths } from "../home/paths.js";
 import { parsePolicy } from "../home/policy-file.js";
 import { say } from "./context.js";
 

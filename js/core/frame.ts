@@ -31,7 +31,8 @@ export enum Operation {
   VerifyHeads,
   Resolve,
   Find,
-  Forbids,
+  FixedLane,
+  Withdraw,
 }
 
 const ABSENT = -1;

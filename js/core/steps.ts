@@ -27,6 +27,8 @@ export interface RunCall {
   flags: number;
   /** With `MustConfirm` or `MustDeny`. */
   floorReason: string | undefined;
+  /** With `HasSecrets`. */
+  secrets: readonly string[] | undefined;
 }
 
 /** As in `src/wasm/steps.rs`. */
@@ -41,6 +43,7 @@ export enum RunFlag {
   MayBeRetry = 64,
   MustConfirm = 128,
   MustDeny = 256,
+  HasSecrets = 512,
 }
 
 export interface Ballot {
@@ -80,6 +83,7 @@ export type Call =
   | DecidingCall
   | { operation: Operation.Find; scope: string; callId: string }
   | { operation: Operation.Review; id: string; history: string | undefined }
+  | { operation: Operation.Withdraw; id: string; reason: string }
   | { operation: Operation.View; id: string };
 
 export interface Need {
@@ -173,7 +177,8 @@ function beginRun(core: Core, call: RunCall): Frame {
       .put(args.redacted);
   input.putNumber(call.flags).put(call.token).put(call.awaited);
   input.put(call.scope).put(call.callId).put(call.requester).put(call.purpose);
-  return call.floorReason === undefined ? input : input.put(call.floorReason);
+  if (call.floorReason !== undefined) input.put(call.floorReason);
+  return call.secrets?.reduce((input, secret) => input.put(secret), input).put(undefined) ?? input;
 }
 
 function beginDeciding(core: Core, call: DecidingCall): Frame {
@@ -206,6 +211,7 @@ export function step(core: Core, call: Call, rows: LoadedRow[], now: number): Ne
   } else if (call.operation === Operation.Finish) input = putRow(core.begin(), call.ticket).put(call.error);
   else if (call.operation === Operation.View) input = core.begin().put(call.id);
   else if (call.operation === Operation.Review) input = core.begin().put(call.id).put(call.history);
+  else if (call.operation === Operation.Withdraw) input = core.begin().put(call.id).put(call.reason);
   else if (call.operation === Operation.Find) input = core.begin().put(call.scope).put(call.callId);
   else input = beginDeciding(core, call);
   input.putNumber(now);

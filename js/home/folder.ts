@@ -1,21 +1,7 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync } from "node:fs";
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
 import { GateError } from "../index.js";
 import { createFile, readText } from "./files.js";
-
-function stateFolder(): string {
-  const { LOCALAPPDATA, XDG_STATE_HOME } = process.env;
-  if (process.platform === "win32") return LOCALAPPDATA || join(homedir(), "AppData/Local");
-  return process.platform === "darwin"
-    ? join(homedir(), "Library/Application Support")
-    : XDG_STATE_HOME || join(homedir(), ".local/state");
-}
-
-export function homePaths() {
-  const folder = resolve(process.env.CONFIRMGATE_HOME || join(stateFolder(), "confirmgate"));
-  return { folder, store: join(folder, "gate.db"), key: join(folder, "key"), policy: join(folder, "policy.yaml") };
-}
+import { homePaths } from "./paths.js";
 
 export const newSecret = (): string => Buffer.from(crypto.getRandomValues(new Uint8Array(32))).toString("hex");
 

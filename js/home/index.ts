@@ -1,6 +1,6 @@
 import type { GateOptions, Policy } from "../index.js";
-import { homePaths } from "./folder.js";
 import { type HomeOptions, homeSecrets, namedStore, policyFile } from "./options.js";
+import { homePaths } from "./paths.js";
 import { loadPolicy } from "./policy-file.js";
 import { openStore } from "./store-url.js";
 

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { GateError } from "../index.js";
-import { homePaths, readSecrets, setUpHome } from "./folder.js";
+import { readSecrets, setUpHome } from "./folder.js";
+import { homePaths } from "./paths.js";
 
 export interface HomeOptions {
   /** A policy file. Default: the home's, unless `store` is given. With none, every tool needs confirmation. */

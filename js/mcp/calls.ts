@@ -85,7 +85,8 @@ export class Calls {
     // Some servers match keys in any letter case, and would find another tool or other arguments.
     if (Object.keys(rest).some((key) => /^(name|arguments|requeststate)$/iu.test(key)))
       throw new Error("a parameter is given twice");
-    const known = gate.forbids(tool) ? undefined : await catalog.get(tool, envelopeOf(request));
+    const isDenied = gate.laneOf(tool) === "deny";
+    const known = isDenied ? undefined : await catalog.get(tool, envelopeOf(request));
     const action = { tool, args };
     const forward = (grant: Grant, round: Fields = {}) => {
       if (signal.aborted) return void grant.finish(failure("Cancelled"));
@@ -111,7 +112,7 @@ export class Calls {
     const options = {
       scope,
       signal,
-      ...(gate.forbids(tool) ? {} : { schema: known?.schema ?? NO_SUCH_TOOL }),
+      ...(isDenied ? {} : { schema: known?.schema ?? NO_SUCH_TOOL }),
       ...(isChanged && {
         floor: { lane: "confirm", reason: "the tool's definition has changed since the policy accepted it" } as const,
       }),

@@ -25,7 +25,7 @@ export async function proxy(server: Server, settings: Settings): Promise<{ code:
     if (method === undefined && listings.delete(id as Id) && result) {
       const tools = toolsIn(result);
       catalog.note(tools);
-      reply({ ...message, result: { ...result, tools: tools.filter(({ name }) => !gate.forbids(name)) } });
+      reply({ ...message, result: { ...result, tools: tools.filter(({ name }) => gate.laneOf(name) !== "deny") } });
     } else write(line);
   }
 

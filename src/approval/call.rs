@@ -28,6 +28,8 @@ pub struct Caller {
     pub requester: Option<String>,
     /// What the agent says that the action is for.
     pub purpose: Option<String>,
+    /// Values to mask in the review.
+    pub secrets: Vec<String>,
     pub dry_run: bool,
     /// The host built the action from a real HTTP request.
     pub is_fetch: bool,
@@ -120,6 +122,11 @@ pub enum Call<'a> {
         id: Option<RequestId>,
         by: &'a str,
         reason: Option<&'a str>,
+    },
+    /// Expires a request that has not started.
+    Withdraw {
+        id: Option<RequestId>,
+        reason: &'a str,
     },
     /// Records what an operator found out about an execution whose outcome is unknown.
     Resolve {

@@ -4,6 +4,7 @@ use super::block::UNREADABLE;
 use super::call::{LONGEST_NAME, check_length};
 use super::request::{State, Vote};
 use super::run::Answer;
+use super::tally::Tally;
 use super::turn::{Found, Halt, Turn};
 use super::{Ballot, Outcome, Request, RequestId};
 use crate::approver::{PublicKey, is_same_person};
@@ -95,7 +96,7 @@ impl<'a> Turn<'_, 'a> {
     fn meet_demands(&self, request: &Request<'a>, ballot: &Ballot<'a>) -> Result<Option<&'a [u8]>, Halt> {
         let retyped = request.demands.retyped();
         if !retyped.is_empty() {
-            let outline = Outline::of(self.intact_args(request)?.value()?);
+            let outline = Outline::of(self.intact_args(request)?.value()?, &request.secrets);
             for field in retyped {
                 let cause = match ballot.typed.iter().find(|(name, _)| *name == field) {
                     Some((_, typed)) if outline.is_typed(field, request.subject.tool, typed) => continue,
@@ -142,6 +143,19 @@ impl<'a> Turn<'_, 'a> {
             turn.conclude(request, State::Rejected, request.expires_at)?;
             Ok(Outcome::Nothing)
         })
+    }
+
+    pub fn withdraw(&mut self, id: Option<RequestId>, reason: &str) -> Answer<'a> {
+        check_length("reason", reason, LONGEST_REASON)?;
+        let mut request = self.named(id)??;
+        if request.state == State::Pending {
+            self.count_waiting(&request, Tally::remove)?;
+        }
+        if !request.state.has_ended() {
+            self.enter(&mut request, State::Expired, self.now);
+            self.entry_of("expired", &request).text("reason", reason).end();
+        }
+        Ok(Outcome::Nothing)
     }
 
     fn vote(

@@ -43,7 +43,9 @@ impl<'a> Turn<'_, 'a> {
     ) -> Answer<'a> {
         let (original, sketch, count) = match &old.edit {
             Some(edit) => (edit.original, edit.sketch.clone(), edit.count),
-            None => (old.digest, Outline::of(self.intact_args(old)?.value()?).sketch().into(), 0),
+            None => {
+                (old.digest, Outline::of(self.intact_args(old)?.value()?, &old.secrets).sketch().into(), 0)
+            }
         };
         let run = &Run { scope: old.subject.scope, ..*run };
         // Even an edit that the policy would allow is remembered, or a retry with it would run a second time.
@@ -53,6 +55,7 @@ impl<'a> Turn<'_, 'a> {
         new.subject = Subject { destination: new.subject.destination, ..old.subject };
         (new.purpose, new.flags) =
             (old.purpose, old.flags | if old.is_http() { Flag::Http as u8 } else { 0 });
+        new.secrets.clone_from(&old.secrets);
         (new.expires_at, new.approval_lifetime) = (old.expires_at, old.approval_lifetime);
         new.edit = Some(Edit { by, original, is_parsed, count: count + 1, sketch });
         new.demands = run.demands();
@@ -92,7 +95,7 @@ impl<'a> Turn<'_, 'a> {
             let cause = format!("{} edited this action, and the tool cannot take other arguments", edit.by);
             return self.block(run, Some(request.id), Code::ActionMismatch, &cause);
         }
-        let changes = Sketch(&edit.sketch).describe_changes(&Outline::of(args.value()?));
+        let changes = Sketch(&edit.sketch).describe_changes(&Outline::of(args.value()?, &request.secrets));
         Ok(Outcome::Edited {
             id: request.id,
             args: args.to_json()?,

@@ -97,6 +97,7 @@ impl Core {
             Call::Edit { proposal, ref ballot, is_parsed } => turn.edit(proposal, ballot, is_parsed),
             Call::Review { id, history } => turn.review(id, history),
             Call::Reject { id, by, reason } => turn.reject(id, by, reason),
+            Call::Withdraw { id, reason } => turn.withdraw(id, reason),
             Call::Resolve { id, by, ending, note } => turn.resolve(id, by, ending, note),
             Call::View { id } => turn.view(id),
             Call::Finish { ref ticket, error } => turn.finish(ticket, error),

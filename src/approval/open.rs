@@ -1,5 +1,7 @@
 //! A call that has no request yet: a read, an allowed side effect, or one to hold for approval.
 
+use std::ops::RangeInclusive;
+
 use super::request::{Flag, Ran, State};
 use super::rows::{FORMAT, shard};
 use super::run::{Answer, Run};
@@ -13,6 +15,9 @@ use crate::policy::HOUR;
 use crate::{Lane, Ruling};
 
 const LONGEST_PURPOSE: usize = 1000;
+const MOST_SECRETS: usize = 16;
+/// A shorter one would be found in most fields.
+const SECRET_LENGTHS: RangeInclusive<usize> = 3..=1024;
 
 fn end_with_ruling(entry: Entry<'_>, lane: Lane, rule: &str, reason: &str) {
     entry.text("lane", lane.as_str()).text("rule", rule).text("reason", reason).end();
@@ -107,6 +112,7 @@ impl<'a> Turn<'_, 'a> {
             keep_until: self.now,
             votes: Vec::new(),
             purpose: None,
+            secrets: Vec::new(),
             demands: Demands::default(),
             ran: None,
             edit: None,
@@ -190,6 +196,9 @@ impl<'a> Turn<'_, 'a> {
         request.purpose = purpose.and_then(|text| {
             text.char_indices().nth(LONGEST_PURPOSE).map_or(purpose, |(end, _)| text.get(..end))
         });
+        let secrets = run.caller.secrets.iter().map(String::as_str);
+        request.secrets =
+            secrets.filter(|secret| SECRET_LENGTHS.contains(&secret.len())).take(MOST_SECRETS).collect();
         (request.demands, request.ran) = (run.demands(), ran);
         self.point_at(run, request.id, request.latest_start())?;
         self.hold(request)

@@ -24,6 +24,7 @@ const PURPOSE: u8 = 4;
 const RAN: u8 = 5;
 const EDIT: u8 = 6;
 const REPLACEMENT: u8 = 7;
+const SECRET: u8 = 8;
 
 /// What is known of an execution that has started.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -150,6 +151,8 @@ pub struct Request<'a> {
     pub reason: Cow<'a, str>,
     pub expires_at: u64,
     pub purpose: Option<&'a str>,
+    /// Values to mask, whatever their fields are named.
+    pub(crate) secrets: Vec<&'a str>,
     pub(crate) demands: Demands<'a>,
     pub(crate) ran: Option<Ran>,
     pub(crate) edit: Option<Edit<'a>>,
@@ -239,6 +242,7 @@ impl<'a> Request<'a> {
             (self.flags != 0).then(|| out.bytes([FLAGS, self.flags]));
             (!self.demands.0.is_empty()).then(|| out.bytes([DEMANDS]).sized(self.demands.0));
             self.purpose.map(|purpose| out.bytes([PURPOSE]).text(Some(purpose)));
+            self.secrets.iter().for_each(|secret| _ = out.bytes([SECRET]).text(Some(secret)));
         }
         self.ran.map(|ran| out.bytes([RAN, State::Spent(ran.ending).byte()]).number(ran.at));
         if let Some(edit) = &self.edit {
@@ -272,6 +276,7 @@ impl<'a> Request<'a> {
             reason: fields.text()?.into(),
             votes: Vec::new(),
             purpose: None,
+            secrets: Vec::new(),
             demands: Demands::default(),
             ran: None,
             edit: None,
@@ -300,6 +305,7 @@ impl<'a> Request<'a> {
             FLAGS => self.flags = fields.byte()?,
             DEMANDS => self.demands = Demands(fields.sized()?),
             PURPOSE => self.purpose = fields.optional()?,
+            SECRET => self.secrets.push(fields.text()?),
             RAN => {
                 let State::Spent(ending) = State::decode(fields)? else { return None };
                 self.ran = Some(Ran { ending, at: fields.number()? });

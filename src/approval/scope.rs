@@ -56,7 +56,7 @@ impl<'a> Turn<'_, 'a> {
         self.count_waiting(request, Tally::remove)?;
         let args = Args::from_tape(self.tape(request.id)?);
         let Ok(args) = args.value() else { return Ok(()) };
-        let (sketch, earlier) = (Outline::of(args).sketch(), self.memos(request)?);
+        let (sketch, earlier) = (Outline::of(args, &request.secrets).sketch(), self.memos(request)?);
         let memo = Memo {
             request: request.id,
             digest: request.digest,

@@ -51,6 +51,7 @@ fn check_options(path: &str, source: &Tool) -> Result<(), Error> {
         ("privateHosts", source.private_hosts.is_some(), &[Http]),
         ("endpoints", source.endpoints.is_some(), &[Http]),
         ("graphql", source.graphql.is_some(), &[Http]),
+        ("webSockets", source.web_sockets.is_some(), &[Http]),
         ("commands", source.commands.is_some(), &[Shell]),
         ("trustedDirectories", source.trusted_directories.is_some(), &[Shell]),
         ("protectedPaths", source.protected_paths.is_some(), &[Shell]),

@@ -76,11 +76,15 @@ fn json(value: Value<'_>) -> String {
 }
 
 impl Outline {
-    pub fn of(args: Value<'_>) -> Self {
+    /// `known`: values that are secret wherever they occur.
+    pub fn of(args: Value<'_>, known: &[&str]) -> Self {
         let mut outline = Self::default();
         match args {
             Value::Object(object) => outline.top_level("", object),
             value => outline.argument("args".into(), value, false),
+        }
+        if !known.is_empty() {
+            secrets::mask_known(&mut outline.fields, known);
         }
         outline
     }

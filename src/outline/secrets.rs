@@ -1,6 +1,7 @@
-//! Which values are masked until the approver reveals them. Only names decide: an account number that
-//! merely looks like a card's is just what the approver has to see.
+//! Which values are masked until the approver reveals them. Only names and the caller decide: an
+//! account number that merely looks like a card's is just what the approver has to see.
 
+use super::{Field, Kind};
 use crate::args::{List, Object, Value};
 use crate::inspect::http::words;
 
@@ -38,6 +39,7 @@ const DESCRIPTIONS: [&str; 13] = [
 ];
 /// A short `token` is more likely a currency, which must be seen.
 const SHORTEST_TOKEN: usize = 16;
+const SHORTEST_CARD: usize = 12;
 const LONGEST_NAME: usize = 100;
 
 fn is_among(list: &[&str], word: &str) -> bool {
@@ -93,6 +95,36 @@ pub fn mentions_secret(text: &str) -> bool {
         let name = piece.trim_end_matches(['=', ':', '>', '"', ' ']).rsplit(|c| !is_in_name(c)).next();
         name.is_some_and(|name| names_secret(name, ""))
     })
+}
+
+/// A page may send a card's number without the spaces that were typed, or a password percent-encoded.
+pub fn mask_known(fields: &mut [Field], known: &[&str]) {
+    let spellings = known.iter().flat_map(|&secret| {
+        let encoded: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
+        let bare = Some(secret.replace([' ', '-'], "")).filter(|bare| bare.len() >= SHORTEST_CARD);
+        [secret.into(), encoded.replace('+', "%20"), encoded].into_iter().chain(bare)
+    });
+    let spellings: Vec<String> = spellings.collect();
+    let without =
+        |text: &str| spellings.iter().fold(text.into(), |text: String, secret| text.replace(secret, MASK));
+    for field in fields.iter_mut() {
+        let shown = field.shown();
+        // Only its query, so that a secret cannot hide where a request goes.
+        let start = if field.path == "url" { shown.find(['?', '#']).unwrap_or(shown.len()) } else { 0 };
+        let (kept, rest) = shown.split_at_checked(start).unwrap_or_default();
+        if field.path != "method"
+            && field.kind != Kind::Binary
+            && spellings.iter().any(|secret| rest.contains(secret))
+        {
+            field.masked = Some([kept, &without(rest)].concat());
+        }
+    }
+    if fields.iter().any(|field| field.masked.is_some()) {
+        fields
+            .iter_mut()
+            .filter(|field| field.kind == Kind::Raw)
+            .for_each(|field| field.masked = Some(MASK.into()));
+    }
 }
 
 /// What to show in place of `text`, if anything in it is secret.

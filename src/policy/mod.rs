@@ -203,10 +203,13 @@ impl Policy {
         exact.into_iter().chain(globs.filter(move |(glob, _)| glob.matches(name)).map(|(_, tool)| tool))
     }
 
-    /// Whether the tool is denied whatever its arguments.
-    pub fn forbids(&self, tool: &str) -> bool {
-        let answers = self.entries(tool).map(Tool::denies_everything);
-        answers.reduce(|a, b| a || b).unwrap_or(self.unlisted.ruling.lane == Lane::Deny)
+    /// The lane of a tool whose arguments cannot change it.
+    pub fn fixed_lane(&self, tool: &str) -> Option<Lane> {
+        let strictest = |a: Option<Lane>, b: Option<Lane>| match a.max(b) {
+            Some(Lane::Deny) => Some(Lane::Deny),
+            lane => a.and(b).and(lane),
+        };
+        self.entries(tool).map(Tool::fixed_lane).reduce(strictest).unwrap_or(Some(self.unlisted.ruling.lane))
     }
 
     /// Whether any tool has the SQL inspector.

@@ -183,6 +183,8 @@ pub struct Tool {
     pub endpoints: Option<Vec<Endpoint>>,
     /// HTTP: URLs of GraphQL endpoints, whose queries are reads.
     pub graphql: Option<Vec<String>>,
+    /// HTTP, in the browser extension: the hosts to which a page may open a WebSocket.
+    pub web_sockets: Option<Vec<String>>,
     /// The argument to inspect. Default: `command` for shell, `sql` for sql, `query` for graphql.
     pub arg: Option<String>,
     /// SQL: whose syntax and functions apply.

@@ -47,8 +47,10 @@ impl Tool {
         Ok(Self { own: Ruling::new(lane, path, None), terms, demands, rules, inspector })
     }
 
-    pub fn denies_everything(&self) -> bool {
-        self.own.lane == Lane::Deny && self.rules.iter().all(|rule| rule.ruling.lane == Lane::Deny)
+    pub fn fixed_lane(&self) -> Option<Lane> {
+        let lane = self.own.lane;
+        let is_uniform = self.rules.iter().all(|rule| rule.ruling.lane == lane);
+        (is_uniform && (self.inspector.is_none() || lane == Lane::Deny)).then_some(lane)
     }
 
     pub fn classify(&self, args: Value<'_>) -> Verdict {

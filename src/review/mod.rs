@@ -84,7 +84,7 @@ fn review_field(
 
 impl Dossier<'_> {
     fn outline(&self) -> Option<Outline> {
-        self.args.value().ok().map(Outline::of)
+        self.args.value().ok().map(|args| Outline::of(args, &self.request.secrets))
     }
 
     fn summary(&self, outline: &Outline, reveal: bool) -> RequestSummary {

@@ -3,7 +3,7 @@
 use super::Sha256;
 use super::frame::{Input, Output, malformed};
 use crate::audit::{self, Problem, Verifier};
-use crate::{Action, Args, Core, Error, HostSha256, Outcome, Proposal, http_message, seal};
+use crate::{Action, Args, Core, Error, HostSha256, Lane, Outcome, Proposal, http_message, seal};
 
 pub struct Session {
     pub core: Core,
@@ -44,7 +44,8 @@ const OPERATIONS: &[Operation] = &[
     Session::verify_heads,
     Session::resolve,
     Session::find,
-    Session::forbids,
+    Session::fixed_lane,
+    Session::withdraw,
 ];
 
 fn action<'a>(input: &mut Input<'a>) -> Result<Action<'a>, Error> {
@@ -187,8 +188,8 @@ impl Session {
         Ok(())
     }
 
-    fn forbids(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
-        out.number(self.core.policy.forbids(input.text()?).into());
+    fn fixed_lane(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
+        out.optional(self.core.policy.fixed_lane(input.text()?).map(Lane::as_str));
         Ok(())
     }
 

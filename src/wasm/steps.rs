@@ -53,6 +53,7 @@ const ONLY_HOLD: u64 = 32;
 const MAY_BE_RETRY: u64 = 64;
 const MUST_CONFIRM: u64 = 128;
 const MUST_DENY: u64 = 256;
+const HAS_SECRETS: u64 = 512;
 
 fn caller(input: &mut Input<'_>) -> Result<Caller, Error> {
     let flags = input.number()?;
@@ -68,7 +69,14 @@ fn caller(input: &mut Input<'_>) -> Result<Caller, Error> {
     let has = |flag| flags & flag != 0;
     let lane = if has(MUST_DENY) { Lane::Deny } else { Lane::Confirm };
     let floor = has(MUST_CONFIRM | MUST_DENY).then(|| input.text()).transpose()?;
+    let mut secrets = Vec::new();
+    while has(HAS_SECRETS)
+        && let Some(secret) = input.optional_text()?
+    {
+        secrets.push(secret.into());
+    }
     Ok(Caller {
+        secrets,
         claim,
         scope,
         call_id,
@@ -155,6 +163,11 @@ impl Session {
             by: input.text()?,
             reason: input.optional_text()?,
         };
+        step(&mut self.core, &call, input, out)
+    }
+
+    pub fn withdraw(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
+        let call = Call::Withdraw { id: Bits::parse(input.bytes()?), reason: input.text()? };
         step(&mut self.core, &call, input, out)
     }
 

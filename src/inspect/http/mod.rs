@@ -43,6 +43,7 @@ impl Http {
             |key: &str, texts: &[String]| parse_each(&format!("{path}.{key}"), texts, HostPattern::parse);
         let unlisted =
             Ruling::new(Lane::Deny, &format!("{path}.hosts"), Some("the policy does not list this host"));
+        hosts("webSockets", source.web_sockets.as_deref().unwrap_or_default())?;
         let endpoints = source.endpoints.iter().flatten().enumerate();
         Ok(Self {
             common,

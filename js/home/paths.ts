@@ -1,0 +1,15 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+
+function stateFolder(): string {
+  const { LOCALAPPDATA, XDG_STATE_HOME } = process.env;
+  if (process.platform === "win32") return LOCALAPPDATA || join(homedir(), "AppData/Local");
+  return process.platform === "darwin"
+    ? join(homedir(), "Library/Application Support")
+    : XDG_STATE_HOME || join(homedir(), ".local/state");
+}
+
+export function homePaths() {
+  const folder = resolve(process.env.CONFIRMGATE_HOME || join(stateFolder(), "confirmgate"));
+  return { folder, store: join(folder, "gate.db"), key: join(folder, "key"), policy: join(folder, "policy.yaml") };
+}
