@@ -13,6 +13,7 @@ const PARTS = [
   "stores",
   "growth",
   "integrations",
+  "extension",
 ];
 const chosen = process.argv.slice(2);
 

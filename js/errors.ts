@@ -19,6 +19,7 @@ export type ErrorCode =
   | "store_corrupt"
   | "core_failed"
   | "sandbox_unavailable"
+  | "not_enforced"
   | "closed";
 
 /** A request of `gate.fetch` was sent, and the redirect that answered it was held or blocked. */

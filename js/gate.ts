@@ -8,7 +8,7 @@ import { Core, type Platform } from "./core/core.js";
 import { Operation } from "./core/frame.js";
 import { Desk } from "./desk.js";
 import { misuse, notRun, onStore } from "./errors.js";
-import { gatedFetch } from "./fetch.js";
+import { gatedFetch, type RunFetch } from "./fetch.js";
 import { Ledger } from "./ledger.js";
 import { withNotice } from "./notice.js";
 import { checkCallOptions, checkGateOptions, checkText, ownCallOptions } from "./options.js";
@@ -19,7 +19,18 @@ import { keyRing } from "./secrets.js";
 import type { Action, Execute, Gate, GateOptions } from "./types.js";
 import { Waits } from "./waits.js";
 
+/** A gate, and the parts by which a host that sends requests in its own way can hold them. */
+export interface Assembly {
+  gate: Gate;
+  core: Core;
+  runFetch: RunFetch;
+}
+
 export async function createGateOn(platform: Platform, options: GateOptions): Promise<Gate> {
+  return (await assemble(platform, options)).gate;
+}
+
+export async function assemble(platform: Platform, options: GateOptions): Promise<Assembly> {
   checkGateOptions(options);
   const { store } = options;
   const volatile = store.volatile === true;
@@ -33,6 +44,7 @@ export async function createGateOn(platform: Platform, options: GateOptions): Pr
   const reviews = new Reviews(ledger, activity, options.notify);
   const runner = new Runner(ledger, activity, waits, reviews, options.ask);
   const desk = new Desk(ledger, activity, waits, reviews);
+  const runFetch: RunFetch = (request, send, options) => runner.run({ tool: "fetch" }, send, options, request);
 
   const gate: Gate = {
     classify(action) {
@@ -119,7 +131,7 @@ export async function createGateOn(platform: Platform, options: GateOptions): Pr
       return { readable: grants.texts(), writable: grants.texts(), network: grants.number() === 1, protects };
     },
 
-    fetch: gatedFetch(core, (request, send, options) => runner.run({ tool: "fetch" }, send, options, request)),
+    fetch: gatedFetch(core, runFetch),
 
     async close() {
       const idle = activity.close();
@@ -130,5 +142,5 @@ export async function createGateOn(platform: Platform, options: GateOptions): Pr
       await onStore(() => store.close());
     },
   };
-  return gate;
+  return { gate, core, runFetch };
 }

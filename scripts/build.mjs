@@ -101,6 +101,7 @@ async function buildPackage() {
     ai: "js/adapters/ai.ts",
     "openai-agents": "js/adapters/openai-agents.ts",
     langchain: "js/adapters/langchain.ts",
+    playwright: "js/playwright/index.ts",
     cli: "js/cli/main.ts",
     hook: "js/hook/index.ts",
     "hook-helper": "js/hook/helper.ts",
@@ -151,6 +152,7 @@ async function buildPackage() {
   });
   for (const file of ["core.wasm", "sql.wasm", "review.wasm", "policy.schema.json"])
     cpSync(join("generated", file), join("dist", file));
+  await (await import("./extension.mjs")).buildExtension(["core.wasm", "review.wasm", "sql.wasm"]);
   runTool("typescript/bin/tsc", "--emitDeclarationOnly", "--outDir", "dist/types");
 }
 
@@ -162,5 +164,5 @@ if (!process.env.CONFIRMGATE_INSTALLING) {
     ["src", "sql", "examples/json_schema.rs", "Cargo.toml", "Cargo.lock", ".cargo", "scripts/build.mjs"],
     buildCore,
   );
-  await stage("dist/.stamp", ["js", "generated", "package.json", "tsconfig.json"], buildPackage);
+  await stage("dist/.stamp", ["js", "generated", "scripts", "package.json", "tsconfig.json"], buildPackage);
 }

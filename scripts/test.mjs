@@ -60,7 +60,11 @@ function testPackage() {
     CONFIRMGATE_CORPORA: resolve(root, "../shared/corpora"),
     CONFIRMGATE_COMMANDS: join(root, "src/inspect/shell/commands"),
   };
-  run(process.execPath, ["--test", "--test-reporter=spec", ...files], { cwd: join(project, "tests"), env, stdio });
+  run(process.execPath, ["--test", "--test-reporter=spec", ...(isFull ? [] : ["--test-timeout=900000"]), ...files], {
+    cwd: join(project, "tests"),
+    env,
+    stdio,
+  });
 }
 
 if (process.argv.includes("--git")) {

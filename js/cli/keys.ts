@@ -7,7 +7,7 @@ import { newSecret, readSecrets, setUpHome } from "../home/folder.js";
 import { type HomeOptions, homePolicy } from "../home/index.js";
 import { policyFile } from "../home/options.js";
 import { homePaths } from "../home/paths.js";
-import { parsePolicy } from "../home/policy-file.js";
+import { parsePolicy } from "../home/policy-text.js";
 import { say } from "./context.js";
 
 /** Nothing: the secret is in the environment. */

@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url";
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { escapeHidden } from "../review/text.js";
@@ -36,6 +37,12 @@ addMcpCommand(program);
 addHookCommand(program);
 addKeyCommands(program);
 addAuditCommands(program);
+program
+  .command("extension")
+  .description("the browser extension")
+  .command("path")
+  .description("print the folder to load as an unpacked extension")
+  .action(() => console.log(fileURLToPath(new URL("extension", import.meta.url))));
 program
   .command("demo")
   .description("run a scripted agent against a server on this machine, and check what arrives")

@@ -1,10 +1,16 @@
 import type { GateOptions, Policy } from "../index.js";
+import { readText } from "./files.js";
 import { type HomeOptions, homeSecrets, namedStore, policyFile } from "./options.js";
 import { homePaths } from "./paths.js";
-import { loadPolicy } from "./policy-file.js";
+import { parsePolicy } from "./policy-text.js";
 import { openStore } from "./store-url.js";
 
-export { type HomeOptions, loadPolicy };
+export type { HomeOptions };
+
+/** Reads and checks a policy in YAML or JSON. An error gives the file, line and column. */
+export async function loadPolicy(file: string): Promise<Policy> {
+  return parsePolicy(readText(file, "invalid_policy"), file);
+}
 
 export async function homePolicy(options: HomeOptions): Promise<Policy> {
   const file = policyFile(options);

@@ -1,8 +1,8 @@
-import type { Awaitable, ErrorCode, Gate } from "../index.js";
+import type { Awaitable, ErrorCode } from "../index.js";
 import { readBody } from "../streams.js";
 import base from "./base.css";
 import page from "./page/page.css";
-import { reads, writes } from "./routes.js";
+import { type InboxGate, reads, writes } from "./routes.js";
 
 export interface InboxOptions {
   /** Where browsers reach the inbox, such as `https://app.example.test/approvals/`. Other hosts and origins are refused. */
@@ -86,7 +86,7 @@ async function call(routes: object, name: string, input: object): Promise<Respon
 }
 
 /** The inbox as a fetch-style handler. */
-export function inboxHandler(gate: Gate, options: InboxOptions): (request: Request) => Promise<Response> {
+export function inboxHandler(gate: InboxGate, options: InboxOptions): (request: Request) => Promise<Response> {
   const { authenticate, onEnrol, redeem } = options ?? {};
   if (!options?.url || typeof authenticate !== "function")
     throw new TypeError("inboxHandler needs url and authenticate");

@@ -5,6 +5,19 @@ import { fromBase64Url, toBase64Url } from "./base64.js";
 
 export const PAGE_SIZE = 50;
 
+export const INBOX_CALLS = [
+  "queue",
+  "review",
+  "request",
+  "challenge",
+  "approve",
+  "reject",
+  "edit",
+  "searchAudit",
+  "verifyAudit",
+] as const;
+export type InboxGate = Pick<Gate, (typeof INBOX_CALLS)[number]>;
+
 type EncodedAssertion = Record<keyof Assertion, string>;
 type Named = { id: string };
 type Shown = Named & { digest: string };
@@ -18,7 +31,7 @@ function decoded({ signature, authenticatorData, clientDataJSON }: EncodedAssert
 }
 
 /** These are GETs, so none may write to the store. */
-export const reads = (gate: Gate, user: string) => ({
+export const reads = (gate: InboxGate, user: string) => ({
   queue: async ({ offset }: { offset: string }) => ({
     user,
     ...(await gate.queue({ offset: Number(offset ?? 0), limit: PAGE_SIZE })),
@@ -27,7 +40,7 @@ export const reads = (gate: Gate, user: string) => ({
   audit: ({ text, cursor }: { text: string; cursor?: string }) => gate.searchAudit({ text, cursor, limit: PAGE_SIZE }),
 });
 
-export const writes = (gate: Gate, by: string, enrol: (key: string) => unknown) => ({
+export const writes = (gate: InboxGate, by: string, enrol: (key: string) => unknown) => ({
   reveal: ({ id }: Named) => gate.review(id, { reveal: true }),
   args: async ({ id }: Named) => (await gate.request(id)).args,
   async challenge({ id, digest }: Shown) {

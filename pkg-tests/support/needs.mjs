@@ -26,6 +26,8 @@ const find = (...names) => folders.flatMap((folder) => names.map((name) => join(
 export const chromiumPath = process.env.CHROMIUM ?? find("chromium", "chromium-browser", "google-chrome");
 export const needsChromium = unless(chromiumPath, "Chromium on PATH, or in CHROMIUM");
 export const needsRedis = unless(find("redis-server"), "redis-server");
+export const dokuwiki = "/usr/share/dokuwiki";
+export const needsWiki = unless(chromiumPath && find("php") && existsSync(dokuwiki), "Debian's dokuwiki and php-cli");
 export const needsTmux = unless(find("tmux"), "tmux");
 export const needsPostgres = unless(postgresFolder, "a PostgreSQL server");
 

@@ -37,6 +37,12 @@ export function write<Name extends keyof Writes>(name: Name, body: Parameters<Wr
   return send<Awaited<ReturnType<Writes[Name]>>>(name, body);
 }
 
+/** How a view reaches its gate. */
+export interface Api {
+  read: typeof read;
+  write: typeof write;
+}
+
 export async function logIn(code: string): Promise<void> {
   localStorage.setItem(TOKEN, (await send<{ token: string }>("login", { code })).token);
 }

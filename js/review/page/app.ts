@@ -3,16 +3,16 @@
 import { h } from "../dom.js";
 import { defineReviewElement } from "../element.js";
 import { escapeHidden } from "../text.js";
-import { logIn, type Refusal, read } from "./api.js";
+import { logIn, type Refusal, read, write } from "./api.js";
 import { auditView } from "./audit.js";
 import { Detail } from "./detail.js";
-import { passkeysView } from "./passkeys.js";
+import { passkeysView, signWithPasskey } from "./passkeys.js";
 import { QueueList } from "./queue.js";
 
 const POLL_MS = 1000;
 
 const queue = new QueueList(refresh);
-const detail = new Detail(refresh);
+const detail = new Detail({ read, write }, signWithPasskey, refresh);
 const inbox = h("div", "inbox", queue.element, detail.element);
 const tabs = Object.entries({ "": "Inbox", audit: "Audit", passkeys: "Passkeys" }).map(([page, name]) =>
   h("a", { href: `#/${page}` }, name),

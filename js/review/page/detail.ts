@@ -2,8 +2,8 @@ import type { Queue } from "../../index.js";
 import { h } from "../dom.js";
 import type { ReviewActions, ReviewElement } from "../element.js";
 import { describeRemaining } from "../text.js";
-import { type Refusal, read, write } from "./api.js";
-import { signWithPasskey } from "./passkeys.js";
+import type { Api, Refusal } from "./api.js";
+import type { signWithPasskey } from "./passkeys.js";
 
 /** The request that is open. No other opens by itself after a decision, so one click never decides two. */
 export class Detail {
@@ -21,27 +21,36 @@ export class Detail {
   private readonly actions: ReviewActions = {
     approve: (review, typed) =>
       this.decide(async () => {
-        const assertion = review.quorums.length > 0 ? await signWithPasskey(review) : undefined;
-        const { remaining } = await write("approve", { id: review.id, digest: review.digest, typed, assertion });
+        const assertion = review.quorums.length > 0 ? await this.sign(review) : undefined;
+        const { remaining } = await this.api.write("approve", {
+          id: review.id,
+          digest: review.digest,
+          typed,
+          assertion,
+        });
         if (remaining > 0) this.say("Your approval counts", describeRemaining(remaining), review.id);
         else this.say("Approved", "The agent can now run this action, once.", review.id);
       }),
     reject: ({ id }, reason) =>
       this.decide(async () => {
-        await write("reject", { id, reason });
+        await this.api.write("reject", { id, reason });
         this.say("Rejected", "It will not run, and the agent is told why.", id);
       }),
-    reveal: ({ id }) => write("reveal", { id }),
-    args: ({ id }) => write("args", { id }),
+    reveal: ({ id }) => this.api.write("reveal", { id }),
+    args: ({ id }) => this.api.write("args", { id }),
     edit: ({ id, digest }, argsJson) =>
       this.decide(async () => {
-        const edited = await write("edit", { id, digest, argsJson });
+        const edited = await this.api.write("edit", { id, digest, argsJson });
         this.shown = undefined;
         location.hash = `#/request/${edited.id}`;
       }),
   };
 
-  constructor(private readonly refresh: () => unknown) {}
+  constructor(
+    private readonly api: Api,
+    private readonly sign: typeof signWithPasskey,
+    private readonly refresh: () => unknown,
+  ) {}
 
   private async decide(work: () => Promise<void>): Promise<void> {
     this.isDeciding = true;
@@ -71,7 +80,7 @@ export class Detail {
 
   private async load(id: string): Promise<void> {
     try {
-      const review = await read("review", { id });
+      const review = await this.api.read("review", { id });
       if (id !== this.id || this.isDeciding || this.shown?.review?.remaining === review.remaining) return;
       const isFirst = !this.shown;
       this.shown = h("confirmgate-review", { actions: this.actions, review });

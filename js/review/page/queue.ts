@@ -39,6 +39,11 @@ export class QueueList {
     return { item: h("li", "", link), link, left };
   }
 
+  /** How often the same request has been made, where that is more than once. */
+  showRepeats(counts: Record<string, number>): void {
+    for (const [id, { left }] of this.rows) if ((counts[id] ?? 0) > 1) left.textContent += ` · ×${counts[id]}`;
+  }
+
   select(id: string | undefined): void {
     for (const [other, { link }] of this.rows) link.ariaCurrent = other === id ? "true" : null;
   }

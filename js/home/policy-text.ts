@@ -1,7 +1,6 @@
 import { stripComments } from "jsonc-parser";
 import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { createGate, GateError, memoryStore, type Policy } from "../index.js";
-import { readText } from "./files.js";
 
 /** Where the node is that an error's path, such as `.tools["a.b"].rules[0]: …`, leads to. */
 function offsetOf(node: unknown, path: string): number | undefined {
@@ -63,9 +62,4 @@ export async function parsePolicy(text: string, file: string): Promise<Policy> {
     const { message } = cause as Error;
     return refuse(offsetOf(document.contents, message.replace(/^policy/, "")), message, cause);
   }
-}
-
-/** Reads and checks a policy in YAML or JSON. An error gives the file, line and column. */
-export async function loadPolicy(file: string): Promise<Policy> {
-  return parsePolicy(readText(file, "invalid_policy"), file);
 }

@@ -1,0 +1,111 @@
+// Where a captured navigation came from. Its fetch event has the body, and only `webRequest` knows the rest.
+
+import { isRouted } from "../../rules/policy.js";
+import { noteBlocked } from "../blocked.js";
+import { current, isExempt } from "../state.js";
+
+type Details = chrome.webRequest.OnBeforeRequestDetails;
+
+export interface Source {
+  tabId: number;
+  frameId: number;
+  /** Nothing if the user, and not a page, began the navigation. */
+  initiator: string | undefined;
+  /** The URLs of the frames around it, from the top down. */
+  ancestors: string[];
+  /** The URL of the document that began it, if that is known. */
+  document: string | undefined;
+  referrerPolicy: string;
+}
+
+const UNCLAIMED_MS = 3000;
+const SECRETS_MS = 500;
+
+const begun = new Set<Details>();
+/** By tab, the frame that opened it. */
+const openers = new Map<number, { tabId: number; frameId: number }>();
+const claiming = new Set<Request>();
+
+export function onOpened({
+  tabId,
+  sourceTabId,
+  sourceFrameId,
+}: chrome.webNavigation.WebNavigationSourceCallbackDetails): void {
+  openers.set(tabId, { tabId: sourceTabId, frameId: sourceFrameId });
+  setTimeout(() => openers.delete(tabId), UNCLAIMED_MS);
+}
+
+export function onNavigation(details: Details): undefined {
+  const { tabId, frameId, method, initiator = "" } = details;
+  for (const other of begun) if (other.tabId === tabId && other.frameId === frameId) begun.delete(other);
+  begun.add(details);
+  setTimeout(async () => {
+    const [state, url] = [await current(), new URL(details.url)];
+    if (
+      begun.delete(details) &&
+      (method !== "GET" || isRouted(state.routes, url)) &&
+      !isExempt(state, tabId, initiator)
+    )
+      noteBlocked(method, url, "The navigation could not be captured, as in a sandboxed frame.");
+  }, UNCLAIMED_MS);
+}
+
+export function forget(tabId: number, frameId: number): void {
+  for (const other of begun) if (other.tabId === tabId && other.frameId === frameId) begun.delete(other);
+}
+
+/** Throws unless exactly one navigation fits, since a body must never get another page's cookies. */
+async function claim(request: Request, prefix: string): Promise<Details> {
+  const bare = (url: string) => new URL(url).href.split("#")[0];
+  const fits = ({ url, method }: Details) => method === request.method && bare(prefix + url) === bare(request.url);
+  claiming.add(request);
+  try {
+    for (const deadline = performance.now() + UNCLAIMED_MS; performance.now() < deadline; ) {
+      // Its answer comes after every event that the browser has already sent.
+      await chrome.runtime.getPlatformInfo();
+      const found = [...begun].filter(fits);
+      const rivals = [...claiming].filter(({ url }) => url === request.url).length;
+      if (new Set(found.map(({ initiator }) => initiator)).size > 1 || (found.length > 0 && found.length + rivals > 2))
+        break;
+      if (found[0] && begun.delete(found[0])) return found[0];
+    }
+    throw new Error("It is not clear which page submitted it. Submit it again.");
+  } finally {
+    claiming.delete(request);
+  }
+}
+
+export async function sourceOf(
+  request: Request,
+  prefix: string,
+): Promise<{ url: URL; source: Source; secrets: string[] }> {
+  const { url, tabId, frameId, parentFrameId, initiator } = await claim(request, prefix);
+  const frames = (await chrome.webNavigation.getAllFrames({ tabId })) ?? [];
+  const ancestors: string[] = [];
+  for (let id = parentFrameId; id >= 0; ) {
+    const frame = frames.find((frame) => frame.frameId === id);
+    ancestors.unshift(frame?.url ?? "about:blank");
+    id = frame?.parentFrameId ?? -1;
+  }
+  // A form is in the frame that it navigates, in that frame's parent, or in the page that opened the tab.
+  const places = [{ tabId, frameId }, { tabId, frameId: parentFrameId }, openers.get(tabId)].filter(
+    (place) => place && place.frameId >= 0,
+  ) as { tabId: number; frameId: number }[];
+  const documents = await Promise.all(places.map(async (place) => (await chrome.webNavigation.getFrame(place))?.url));
+  const timeUp = new Promise<string[]>((resolve) => setTimeout(resolve, SECRETS_MS, []));
+  const isInitiator = (index: number) => URL.parse(documents[index] ?? "")?.origin === initiator;
+  const asked = places
+    .filter((_, index) => isInitiator(index))
+    .map(({ tabId, frameId }) =>
+      Promise.race([chrome.tabs.sendMessage<string, string[]>(tabId, "secrets", { frameId }).catch(() => []), timeUp]),
+    );
+  const source = {
+    tabId,
+    frameId,
+    initiator,
+    ancestors,
+    document: documents.find((_, index) => isInitiator(index)),
+    referrerPolicy: request.referrerPolicy,
+  };
+  return { url: new URL(url), source, secrets: (await Promise.all(asked)).flat() };
+}

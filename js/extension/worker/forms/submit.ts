@@ -1,0 +1,77 @@
+// Sends a captured navigation from the worker, hop by hop, until the browser can take over again.
+
+import { type Hop, nextHop, REDIRECTS } from "../../../hop.js";
+import { withPermit } from "../../rules/session.js";
+import { noteBlocked } from "../blocked.js";
+import { type Sender, throughGate } from "../held.js";
+import { simplyPasses } from "../scripts.js";
+import { current } from "../state.js";
+import type { Page } from "./display.js";
+import { isFirstParty, navigationHeaders, setCookies } from "./privileges.js";
+import type { Source } from "./source.js";
+
+/** What the form page says. */
+export interface Notice {
+  state: "waiting" | "sending" | "sent" | "rejected" | "blocked" | "unknown";
+  text: string;
+}
+
+/** `redirect`: every URL that the navigation has had, and last the one to go on to. */
+export type Ending = { redirect: URL[] } | { page: Page } | { notice: Notice; isEmpty?: true };
+
+export interface Progress extends Omit<Sender, "scope"> {
+  onSending(): Promise<void>;
+}
+
+async function send(hop: Hop, source: Source, chain: URL[]) {
+  const { method, url, headers, body = null } = hop;
+  const passage = {
+    condition: { tabIds: [chrome.tabs.TAB_ID_NONE], initiatorDomains: [chrome.runtime.id] },
+    request: await navigationHeaders(source, chain, method),
+    ...(!isFirstParty(source, url) && { response: { "set-cookie": undefined } }),
+  };
+  const answer = await withPermit(hop, passage, (url) =>
+    fetch(url, { method, headers, body, credentials: "include", redirect: "manual", cache: "no-store" }),
+  );
+  await setCookies(source, url, answer.head.values("set-cookie"));
+  return answer;
+}
+
+/** `chain`: the URLs that led to `first`, and its own. It grows with each redirect. */
+export async function submit(
+  first: Hop,
+  source: Source,
+  chain: URL[],
+  { onSending, ...sender }: Progress,
+): Promise<Ending> {
+  const scope = `${source.initiator ?? "the address bar"} in tab ${source.tabId}`;
+  for (let hop = first; ; ) {
+    const outcome = await throughGate(hop, { ...sender, scope }, () =>
+      onSending().then(() => send(hop, source, chain)),
+    );
+    if (outcome.status !== "done") {
+      const isRejected = outcome.status === "blocked" && outcome.code === "rejected";
+      if (!isRejected) noteBlocked(hop.method, hop.url, outcome.reason);
+      const before = chain.length > 1 ? "The form was sent, and its server redirected it elsewhere. As for that: " : "";
+      return { notice: { state: isRejected ? "rejected" : "blocked", text: before + outcome.reason } };
+    }
+    const { sent: response, head } = outcome.value;
+    const [location] = head.values("location");
+    if (head.status === 204 || head.status === 205)
+      return { notice: { state: "sent", text: "The server had nothing to show." }, isEmpty: true };
+    if (location === undefined || !REDIRECTS.includes(head.status))
+      return {
+        page: {
+          url: hop.url.href.split("#")[0] ?? "",
+          status: head.status,
+          headers: [...response.headers],
+          body: await response.bytes(),
+        },
+      };
+    response.body?.cancel();
+    const state = await current();
+    hop = nextHop(state.core, hop, head.status, location);
+    chain.push(hop.url);
+    if (simplyPasses(state, hop)) return { redirect: chain };
+  }
+}

@@ -1,0 +1,84 @@
+// Requests that wait for an approver. One that no page waits for any more is withdrawn, and its arguments go with it.
+
+import { describeHop, type Hop } from "../../hop.js";
+import type { ApprovalRequest, CallOptions, Outcome } from "../../index.js";
+import { current } from "./state.js";
+
+/** Long enough for a page to try again, or to find a worker that has restarted. */
+const GRACE_MS = 5000;
+/** A worker that calls nothing for 30 seconds is stopped. */
+const HEARTBEAT_MS = 20_000;
+
+const waiting = new Map<string, number>();
+
+export const repeats = (): Record<string, number> => Object.fromEntries(waiting);
+
+function count(id: string, change: number): void {
+  const total = (waiting.get(id) ?? 0) + change;
+  if (total > 0) waiting.set(id, total);
+  else waiting.delete(id);
+  chrome.action.setBadgeText({ text: waiting.size > 0 ? String(waiting.size) : "" });
+}
+
+async function withdrawIfDeserted(id: string): Promise<void> {
+  if (!waiting.has(id)) await (await current()).gate.withdraw(id, "the page no longer waits for it");
+}
+
+export function withdrawLeftovers(): void {
+  chrome.action.setBadgeText({ text: "" });
+  setTimeout(async () => {
+    for await (const { id, createdAt } of (await current()).gate.pending())
+      if (createdAt < performance.timeOrigin) await withdrawIfDeserted(id);
+  }, GRACE_MS);
+}
+
+export interface Sender extends Pick<CallOptions, "secrets" | "signal"> {
+  scope: string;
+  onHeld?(request: ApprovalRequest): void;
+}
+
+type Passed<Reply> = Exclude<Outcome, { status: "done" }> | { status: "done"; value: Reply };
+
+/** Calls `send` at most once, when the policy or an approver lets the request go. Its reply does not wait for the audit. */
+export function throughGate<Reply>(hop: Hop, sender: Sender, send: () => Promise<Reply>): Promise<Passed<Reply>> {
+  return new Promise((resolve, reject) => {
+    const sending = async () => resolve({ status: "done", value: await send() });
+    hold(hop, sender, sending).then((outcome) => outcome.status === "done" || resolve(outcome), reject);
+  });
+}
+
+async function hold(hop: Hop, { onHeld, ...options }: Sender, send: () => Promise<void>): Promise<Outcome> {
+  let held: string | undefined;
+  const release = () => {
+    if (held === undefined) return;
+    count(held, -1);
+    setTimeout(withdrawIfDeserted, GRACE_MS, held);
+    held = undefined;
+  };
+  const ask = (request: ApprovalRequest) => {
+    release();
+    held = request.id;
+    count(held, 1);
+    onHeld?.(request);
+  };
+  const start = () => {
+    release();
+    return send();
+  };
+  const heartbeat = setInterval(chrome.runtime.getPlatformInfo, HEARTBEAT_MS);
+  try {
+    for (;;) {
+      const { core, runFetch } = await current();
+      try {
+        // A network error does not show that the server did nothing.
+        return await runFetch(describeHop(core, hop), start, { ...options, ask, ifThrown: "unknown" });
+      } catch (error) {
+        // The settings have changed.
+        if (Object(error).code !== "closed") throw error;
+      }
+    }
+  } finally {
+    clearInterval(heartbeat);
+    release();
+  }
+}

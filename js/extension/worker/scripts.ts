@@ -1,0 +1,109 @@
+// A script's request, from the bridge's first message to its reply.
+
+import { describeHop, type Hop, nextHop, REDIRECTS, settleBoundary } from "../../hop.js";
+import type { Order, Proposed } from "../page/messages.js";
+import { isRouted } from "../rules/policy.js";
+import { type Head, withPermit } from "../rules/session.js";
+import { OVERRIDE_HEADERS } from "../rules/static.js";
+import { BEACON, noteBlocked, noteCaptured } from "./blocked.js";
+import { throughGate } from "./held.js";
+import { isSameSite } from "./sites.js";
+import { current, isExempt, type State } from "./state.js";
+
+type Port = chrome.runtime.Port;
+
+export function simplyPasses({ routes }: State, { method, url, headers, body }: Hop): boolean {
+  return (
+    /^(GET|HEAD|OPTIONS)$/.test(method) &&
+    !body &&
+    !isRouted(routes, url) &&
+    !OVERRIDE_HEADERS.some((name) => headers.has(name))
+  );
+}
+
+/** Analytics must not train anyone to click yes. A beacon to the page's own site after a click may be the action itself. */
+function isBackground({ core, gate }: State, hop: Hop, { init, followsInput }: Proposed, origin: string): boolean {
+  if (!init.keepalive || (followsInput && isSameSite(origin, hop.url))) return false;
+  const args = describeHop(core, hop);
+  return "error" in args || !/\.(endpoints|graphql)\[/.test(gate.classify({ tool: "fetch", args: args.value }).rule);
+}
+
+/** As CORS would show it. */
+function visibleLocation(head: Head, isOwn: boolean, { credentials }: Proposed["init"]): string | undefined {
+  const exposed = head
+    .values("access-control-expose-headers")
+    .join()
+    .toLowerCase()
+    .split(/\s*,\s*/);
+  return isOwn || exposed.includes("location") || (exposed.includes("*") && credentials !== "include")
+    ? head.values("location")[0]
+    : undefined;
+}
+
+async function carry(port: Port, proposed: Proposed & { secrets: string[] }, signal: AbortSignal): Promise<Order> {
+  const [state, { init, secrets }] = [await current(), proposed];
+  const { origin = "null", tab, documentId } = port.sender ?? {};
+  const tabId = tab?.id ?? chrome.tabs.TAB_ID_NONE;
+  if (isExempt(state, tabId, origin)) return "native";
+  const url = new URL(proposed.url);
+  if (proposed.body === true)
+    return noteBlocked(init.method, url, "Its body is too large to review.").then(() => "failed");
+  const original = proposed.body === undefined ? undefined : Uint8Array.fromBase64(proposed.body);
+  let hop: Hop = { method: init.method, url, headers: new Headers(init.headers), body: original, redirects: 0 };
+  if (simplyPasses(state, hop)) return "native";
+  if (proposed.isFormData) settleBoundary(state.core, hop);
+  if (isRouted(state.routes, url)) noteCaptured(hop.method, url);
+  if (isBackground(state, hop, proposed, origin)) return noteBlocked(hop.method, url, BEACON).then(() => "failed");
+
+  function send(url: string): Promise<void> {
+    const body = hop.body && (hop.body === original || hop.body.toBase64());
+    signal.throwIfAborted();
+    port.postMessage({ send: { url, method: hop.method, headers: [...hop.headers], body } } satisfies Order);
+    return new Promise((resolve, reject) => {
+      port.onMessage.addListener((isAnswered) => (isAnswered ? resolve() : reject(new TypeError("Failed to fetch"))));
+      signal.addEventListener("abort", () => reject(signal.reason));
+    });
+  }
+
+  for (;;) {
+    const { method, url, redirects } = hop;
+    // Whether cookies go along is part of what is approved.
+    const hasCookies = init.credentials === "include" || (init.credentials === "same-origin" && url.origin === origin);
+    const scope = `${origin === "null" ? `a sandboxed frame ${documentId}` : origin} in tab ${tabId}${hasCookies ? "" : ", without cookies"}`;
+    const outcome = await throughGate(hop, { scope, secrets, signal }, () =>
+      withPermit(hop, { condition: { tabIds: [tabId] } }, send),
+    );
+    if (outcome.status !== "done") {
+      if (outcome.status === "blocked" && !/^(rejected|already_used)$/.test(outcome.code))
+        noteBlocked(method, url, outcome.reason);
+      return "failed";
+    }
+    const { head } = outcome.value;
+    const [location] = head.values("location");
+    const isRedirect = location !== undefined && REDIRECTS.includes(head.status);
+    if (isRedirect && init.redirect === "error") return "failed";
+    if (!isRedirect || init.redirect === "manual")
+      return {
+        deliver: {
+          redirected: redirects > 0,
+          isUnfollowed: isRedirect,
+          location: visibleLocation(head, url.origin === origin, init),
+        },
+      };
+    hop = nextHop(state.core, hop, head.status, location);
+    if (simplyPasses(state, hop)) {
+      await send(hop.url.href);
+      return { deliver: { redirected: true, isUnfollowed: false, location: undefined } };
+    }
+  }
+}
+
+export function serveScript(port: Port): void {
+  const gone = new AbortController();
+  port.onDisconnect.addListener(() => gone.abort(chrome.runtime.lastError));
+  port.onMessage.addListener(async (message) => {
+    if (typeof message !== "object") return;
+    const order = await carry(port, message, gone.signal).catch((): Order => "failed");
+    if (!gone.signal.aborted) port.postMessage(order);
+  });
+}
