@@ -14,6 +14,7 @@ const PARTS = [
   "growth",
   "integrations",
   "extension",
+  "hosts",
 ];
 const chosen = process.argv.slice(2);
 

@@ -5,7 +5,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { output, root, run } from "../scripts/shell.mjs";
-import { ensureBuildTools } from "../scripts/toolchain.mjs";
+import { ensureRust } from "../scripts/toolchain.mjs";
 import { actionOf, corpus, gate } from "./inspectors.mjs";
 import { report } from "./measure.mjs";
 
@@ -23,7 +23,7 @@ const LABELS = {
 };
 
 function safeChains(commands) {
-  ensureBuildTools();
+  ensureRust();
   const target = join(root, "target/safe-chains");
   run("cargo", [
     "build",

@@ -7,3 +7,18 @@ declare module "*.css" {
 
 /** `js/review/page/app.ts`, bundled. */
 declare const INBOX_SCRIPT: string;
+
+declare module "*.wasm" {
+  const module: WebAssembly.Module;
+  export default module;
+}
+
+declare module "*.base64.js" {
+  const text: string;
+  export default text;
+}
+
+declare module "*.sql" {
+  const text: string;
+  export default text;
+}

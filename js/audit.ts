@@ -1,6 +1,6 @@
 import type { Core } from "./core/core.js";
 import { Operation } from "./core/frame.js";
-import { GateError, misuse, onStore, storeFailed } from "./errors.js";
+import { fromStore, GateError, misuse, onStore } from "./errors.js";
 import type { Ledger } from "./ledger.js";
 import { checkText } from "./options.js";
 import type { Chain } from "./stores/store.js";
@@ -13,20 +13,16 @@ const CHECKPOINT = "cgc1";
 
 type Stream<T> = Iterable<T> | AsyncIterable<T>;
 
-export async function* fromStore<T>(read: () => Stream<T>): AsyncGenerator<T> {
-  try {
-    yield* read();
-  } catch (error) {
-    throw storeFailed(error);
-  }
-}
-
-export function parseEntry(line: string): AuditEntry {
+function parseEntry(line: string): AuditEntry {
   try {
     return JSON.parse(line);
   } catch (cause) {
     throw new GateError("store_corrupt", "an audit entry is not JSON", { cause });
   }
+}
+
+export async function* entries({ store }: Ledger): AsyncGenerator<AuditEntry> {
+  for await (const line of fromStore(() => store.entries())) yield parseEntry(line);
 }
 
 export async function searchAudit({ store }: Ledger, query: AuditQuery = {}): Promise<AuditPage> {

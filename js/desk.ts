@@ -5,8 +5,8 @@ import { Operation } from "./core/frame.js";
 import type { Ballot, Call, DecidingCall } from "./core/steps.js";
 import { GateError, misuse } from "./errors.js";
 import type { Ledger } from "./ledger.js";
+import type { Openings } from "./openings.js";
 import { checkText } from "./options.js";
-import type { Reviews } from "./reviews.js";
 import type {
   Approval,
   ApprovalRequest,
@@ -14,6 +14,7 @@ import type {
   Assertion,
   Challenge,
   Edit,
+  Gate,
   Reject,
   Resolution,
   Shown,
@@ -49,7 +50,7 @@ export class Desk {
     private readonly ledger: Ledger,
     private readonly activity: Activity,
     private readonly waits: Waits,
-    private readonly reviews: Reviews,
+    private readonly openings: Openings,
   ) {}
 
   private async decide(call: Extract<Call, { id: string }>): Promise<Answer | Approval> {
@@ -88,7 +89,7 @@ export class Desk {
     if (typeof sign !== "function") throw misuse("sign must be a function");
     const challenge = await this.challenge(call.id, { by: call.by, digest: call.detail });
     if (!challenge) return this.decide(call);
-    await this.ledger.core.modules.review.load();
+    await this.ledger.core.review.load();
     const signed = await sign(challenge.message, { passkeys: challenge.passkeys });
     return this.decide({ ...call, signature: signatureParts(signed) });
   }
@@ -109,25 +110,17 @@ export class Desk {
     await this.decide({ operation: Operation.Resolve, ...ballot, isDone: outcome === "done" });
   }
 
-  async request(id: string): Promise<ApprovalRequest> {
-    // A review says why a request is not pending.
-    await this.reviews.checkPending(checkText("id", id));
-    const { answer } = await this.ledger.transact({ operation: Operation.View, id });
-    if (answer.status !== "viewed") throw new GateError("not_pending", "the request is no longer pending");
-    return answer.request;
-  }
-
-  async edit(id: string, edit: Edit): Promise<ApprovalRequest> {
+  async edit(id: string, edit: Edit, gate: Gate): Promise<ApprovalRequest> {
     const ballot = ballotOf(id, edit);
     if (edit.args === undefined && edit.argsJson === undefined) throw misuse("edit needs args or argsJson");
     const { core } = this.ledger;
-    const { tool } = await this.request(id);
-    const [action, schema] = [{ ...edit, tool }, this.reviews.schemas.get(id)];
+    const { tool } = await gate.request(id);
+    const [action, schema] = [{ ...edit, tool }, this.openings.schemas.get(id)];
     const args = schema ? await parsedArgsOf(core, action, schema) : argsOf(core, action);
     if ("error" in args) throw args.error;
     const answer = await this.decide({ operation: Operation.Edit, ...ballot, tool, args, isParsed: !!schema });
     if (!("pending" in answer)) throw new GateError("core_failed", "the core gave no decision");
-    this.reviews.opened(answer.pending.request.id, schema);
+    this.openings.opened(answer.pending.request.id, schema);
     return answer.pending.request;
   }
 }

@@ -3,7 +3,7 @@ import type { Fault } from "./core/steps.js";
 import { notRun } from "./errors.js";
 import { describeHop, type Hop, nextHop, REDIRECTS, settleBoundary } from "./hop.js";
 import { readBody } from "./streams.js";
-import type { CallOptions, FetchOptions, Gate, Outcome } from "./types.js";
+import type { CallOptions, FetchOptions, Outcome } from "./types.js";
 
 /** The boundaries that runtimes make up for a FormData. A caller's own boundary is sent as it is. */
 const RANDOM_BOUNDARY =
@@ -23,41 +23,41 @@ async function firstHop(core: Core, request: Request, isFormData: boolean): Prom
   return settleBoundary(core, hop, isFormData ? undefined : RANDOM_BOUNDARY);
 }
 
-export function gatedFetch(core: Core, run: RunFetch): Gate["fetch"] {
-  // Taken now, so that `globalThis.fetch = gate.fetch` does not call itself.
-  const send = globalThis.fetch;
-
-  return async (input, init, options = {}) => {
-    const request = new Request(input, init);
-    // Of `init`, what says how to send and adds nothing to the message.
-    const transport = {
-      dispatcher: (init as { dispatcher?: unknown } | undefined)?.dispatcher,
-      integrity: request.integrity,
-    };
-
-    async function follow(hop: Hop, options: FetchOptions, previous?: Response): Promise<Response> {
-      const { method, url, headers, body = null, redirects } = hop;
-      const { signal } = request;
-      const callId = options.callId && redirects > 0 ? `${options.callId} redirect ${redirects}` : options.callId;
-      const sendHop = () =>
-        send(url, { ...transport, method, headers, body, signal, redirect: "manual" } as RequestInit);
-      const outcome = await run(describeHop(core, hop), sendHop, { ...options, callId, signal });
-      if (outcome.status !== "done") {
-        throw notRun(
-          outcome,
-          previous && { response: previous, follow: (again) => follow(hop, { ...options, ...again }, previous) },
-        );
-      }
-      const response = outcome.value;
-      const location = response.headers.get("location");
-      if (request.redirect === "manual" || location === null || !REDIRECTS.includes(response.status)) {
-        return redirects > 0 ? Object.defineProperty(response, "redirected", { value: true }) : response;
-      }
-      await response.body?.cancel();
-      if (request.redirect === "error") throw new TypeError("fetch failed: unexpected redirect");
-      return follow(nextHop(core, hop, response.status, location), { ...options, token: undefined }, response);
-    }
-
-    return follow(await firstHop(core, request, init?.body instanceof FormData), options);
+export async function gatedFetch(
+  core: Core,
+  run: RunFetch,
+  send: typeof fetch,
+  request: Request,
+  init: RequestInit | undefined,
+  options: FetchOptions = {},
+): Promise<Response> {
+  // Of `init`, what says how to send and adds nothing to the message.
+  const transport = {
+    dispatcher: (init as { dispatcher?: unknown } | undefined)?.dispatcher,
+    integrity: request.integrity,
   };
+
+  async function follow(hop: Hop, options: FetchOptions, previous?: Response): Promise<Response> {
+    const { method, url, headers, body = null, redirects } = hop;
+    const { signal } = request;
+    const callId = options.callId && redirects > 0 ? `${options.callId} redirect ${redirects}` : options.callId;
+    const sendHop = () => send(url, { ...transport, method, headers, body, signal, redirect: "manual" } as RequestInit);
+    const outcome = await run(describeHop(core, hop), sendHop, { ...options, callId, signal });
+    if (outcome.status !== "done") {
+      throw notRun(
+        outcome,
+        previous && { response: previous, follow: (again) => follow(hop, { ...options, ...again }, previous) },
+      );
+    }
+    const response = outcome.value;
+    const location = response.headers.get("location");
+    if (request.redirect === "manual" || location === null || !REDIRECTS.includes(response.status)) {
+      return redirects > 0 ? Object.defineProperty(response, "redirected", { value: true }) : response;
+    }
+    await response.body?.cancel();
+    if (request.redirect === "error") throw new TypeError("fetch failed: unexpected redirect");
+    return follow(nextHop(core, hop, response.status, location), { ...options, token: undefined }, response);
+  }
+
+  return follow(await firstHop(core, request, init?.body instanceof FormData), options);
 }

@@ -1,23 +1,30 @@
 import type { Lane } from "../generated/policy.js";
 import { examine, isFault } from "./action.js";
 import { Activity } from "./activity.js";
-import { checkpoint, fromStore, parseEntry, searchAudit, verifyAudit } from "./audit.js";
 import { Clock } from "./clock.js";
 import { readRuling } from "./core/answers.js";
 import { Core, type Platform } from "./core/core.js";
 import { Operation } from "./core/frame.js";
 import { Desk } from "./desk.js";
-import { misuse, notRun, onStore } from "./errors.js";
-import { gatedFetch, type RunFetch } from "./fetch.js";
+import { fromStore, misuse, notRun, onStore } from "./errors.js";
+import type { RunFetch } from "./fetch.js";
 import { Ledger } from "./ledger.js";
 import { withNotice } from "./notice.js";
+import { Openings } from "./openings.js";
 import { checkCallOptions, checkGateOptions, checkText, ownCallOptions } from "./options.js";
-import { copyPolicy } from "./policy.js";
-import { Reviews } from "./reviews.js";
+import { policyJson } from "./policy.js";
+import type { Reviews } from "./reviews.js";
 import { Runner, type RunOptions } from "./runner.js";
 import { keyRing } from "./secrets.js";
 import type { Action, Execute, Gate, GateOptions } from "./types.js";
 import { Waits } from "./waits.js";
+
+let loaded: typeof import("./occasional.js") | undefined;
+
+async function occasional() {
+  loaded ??= await import("./occasional.js");
+  return loaded;
+}
 
 /** A gate, and the parts by which a host that sends requests in its own way can hold them. */
 export interface Assembly {
@@ -26,24 +33,29 @@ export interface Assembly {
   runFetch: RunFetch;
 }
 
-export async function createGateOn(platform: Platform, options: GateOptions): Promise<Gate> {
-  return (await assemble(platform, options)).gate;
-}
-
 export async function assemble(platform: Platform, options: GateOptions): Promise<Assembly> {
   checkGateOptions(options);
   const { store } = options;
   const volatile = store.volatile === true;
-  const [policy, secrets] = [copyPolicy(options.policy), keyRing(options, volatile)];
+  const [policy, secrets] = [policyJson(options.policy), keyRing(options, volatile)];
   const core = new Core(await platform.wasm("core"), platform, policy, secrets);
-  if (core.inspectsSql) await core.modules.sql.load();
-  if (core.hasApprovers) await core.modules.review.load();
+  await Promise.all(core.needed.map((side) => side.load()));
   const ledger = new Ledger(core, store, new Clock(options.clock, store));
   const activity = new Activity();
   const waits = new Waits(ledger, () => gate);
-  const reviews = new Reviews(ledger, activity, options.notify);
-  const runner = new Runner(ledger, activity, waits, reviews, options.ask);
-  const desk = new Desk(ledger, activity, waits, reviews);
+  const openings = new Openings(() => gate, activity, options.notify);
+  const runner = new Runner(ledger, activity, waits, openings, options.ask);
+  const desk = new Desk(ledger, activity, waits, openings);
+  // Taken now, so that `globalThis.fetch = gate.fetch` does not call itself.
+  const send = globalThis.fetch;
+  let shown: Reviews | undefined;
+  async function reviews(): Promise<Reviews> {
+    const { Reviews } = loaded ?? (await occasional());
+    shown ??= new Reviews(ledger);
+    return shown;
+  }
+  /** With every result written. */
+  const auditing = () => runner.results.flush().then(occasional);
   const runFetch: RunFetch = (request, send, options) => runner.run({ tool: "fetch" }, send, options, request);
 
   const gate: Gate = {
@@ -75,11 +87,11 @@ export async function assemble(platform: Platform, options: GateOptions): Promis
     approve: (id, decision) => desk.approve(id, decision),
     reject: (id, decision) => desk.reject(id, decision),
     withdraw: (id, reason) => desk.withdraw(id, reason),
-    edit: (id, edit) => desk.edit(id, edit),
+    edit: (id, edit) => desk.edit(id, edit, gate),
     challenge: (id, shown) => desk.challenge(id, shown),
-    request: (id) => desk.request(id),
-    review: async (id, options) => reviews.review(checkText("id", id), options?.reveal === true),
-    queue: (page) => reviews.queue(page),
+    request: async (id) => (await reviews()).request(checkText("id", id)),
+    review: async (id, options) => (await reviews()).review(checkText("id", id), options?.reveal === true),
+    queue: async (page) => (await reviews()).queue(page),
 
     async *pending() {
       for await (const id of fromStore(() => store.list("pending"))) {
@@ -99,21 +111,12 @@ export async function assemble(platform: Platform, options: GateOptions): Promis
     resolve: (id, resolution) => desk.resolve(id, resolution),
 
     async *audit() {
-      await runner.results.flush();
-      for await (const line of fromStore(() => store.entries())) yield parseEntry(line);
+      yield* (await auditing()).entries(ledger);
     },
 
-    searchAudit: (query) => searchAudit(ledger, query),
-
-    async verifyAudit(copy, options) {
-      await runner.results.flush();
-      return verifyAudit(ledger, copy, options?.checkpoint);
-    },
-
-    async checkpoint() {
-      await runner.results.flush();
-      return checkpoint(ledger);
-    },
+    searchAudit: async (query) => (await occasional()).searchAudit(ledger, query),
+    verifyAudit: async (copy, options) => (await auditing()).verifyAudit(ledger, copy, options?.checkpoint),
+    checkpoint: async () => (await auditing()).checkpoint(ledger),
 
     wrap<Args, Value>(tool: string, fn: Execute<Args, Value>, fixed: RunOptions = {}) {
       if (typeof fn !== "function") throw misuse("wrap needs a function");
@@ -131,7 +134,11 @@ export async function assemble(platform: Platform, options: GateOptions): Promis
       return { readable: grants.texts(), writable: grants.texts(), network: grants.number() === 1, protects };
     },
 
-    fetch: gatedFetch(core, runFetch),
+    async fetch(input, init, options) {
+      // Made at once, since the caller may go on to change what it passed.
+      const request = new Request(input, init);
+      return (loaded ?? (await occasional())).gatedFetch(core, runFetch, send, request, init, options);
+    },
 
     async close() {
       const idle = activity.close();

@@ -1,9 +1,8 @@
-import { createGateOn } from "./gate.js";
-import { node } from "./platform/node.js";
-import type { Gate, GateOptions } from "./types.js";
+// The main entry, as Node and Bun get it. `js/hosts/` has the others.
 
-export * from "./exports.js";
+import { fileHost as host } from "./hosts/file.js";
+import { createGate as createOn, type Gate, type GateOptions } from "./slim.js";
 
-export function createGate(options: GateOptions): Promise<Gate> {
-  return createGateOn(node, options);
-}
+export * from "./slim.js";
+
+export const createGate = (options: GateOptions): Promise<Gate> => createOn(options, host);

@@ -1,32 +1,22 @@
-import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { RequestSummary, Review } from "../generated/review-model.js";
-import type { Activity } from "./activity.js";
-import { fromStore } from "./audit.js";
 import { Operation } from "./core/frame.js";
-import { describe, type GateError, misuse, onStore } from "./errors.js";
+import { fromStore, GateError, misuse, onStore } from "./errors.js";
 import type { Ledger } from "./ledger.js";
 import { isSettled } from "./settled.js";
-import type { Notify, Queue } from "./types.js";
+import type { ApprovalRequest, Queue } from "./types.js";
 
 /** How far back the audit is searched for an earlier run. A scope's rows remember one from further back. */
 const HISTORY = { scan: 20_000, limit: 200 };
-const MOST_SCHEMAS = 10_000;
 
 /** Shows pending requests. Nothing here writes to the store. */
 export class Reviews {
-  /** The schemas of the latest requests that this gate opened, so that a bad edit is refused at once. */
-  readonly schemas = new Map<string, StandardSchemaV1>();
   /** By request. No summary: it has expired, or cannot be read. */
   private summaries = new Map<string, { version: number; summary: RequestSummary | undefined }>();
 
-  constructor(
-    private readonly ledger: Ledger,
-    private readonly activity: Activity,
-    private readonly notify: Notify | undefined,
-  ) {}
+  constructor(private readonly ledger: Ledger) {}
 
   /** Gives the request's fingerprint. */
-  async checkPending(id: string): Promise<string> {
+  private async checkPending(id: string): Promise<string> {
     const { answer } = await this.ledger.transact({ operation: Operation.Review, id, history: undefined });
     return answer.status === "need_history" ? answer.fingerprint : "";
   }
@@ -36,18 +26,26 @@ export class Reviews {
     return answer.status === "dossier" ? answer.bytes : new Uint8Array();
   }
 
+  async request(id: string): Promise<ApprovalRequest> {
+    // A review says why a request is not pending.
+    await this.checkPending(id);
+    const { answer } = await this.ledger.transact({ operation: Operation.View, id });
+    if (answer.status !== "viewed") throw new GateError("not_pending", "the request is no longer pending");
+    return answer.request;
+  }
+
   async review(id: string, reveal: boolean): Promise<Review> {
     const { core, store } = this.ledger;
     const contains = await this.checkPending(id);
     const { entries } = await onStore(() => store.recent({ contains, ...HISTORY, cursor: undefined }));
     const dossier = await this.dossier(id, entries);
-    return core.modules.draw((wasm) => wasm.review(dossier, reveal));
+    return core.review.draw(reveal ? "r" : "m", dossier);
   }
 
   private async summarize(id: string): Promise<RequestSummary | undefined> {
     try {
       const dossier = await this.dossier(id, []);
-      return await this.ledger.core.modules.draw((wasm) => wasm.summarize(dossier));
+      return await this.ledger.core.review.draw("s", dossier);
     } catch (error) {
       if (isSettled(error) || (error as GateError).code === "store_corrupt") return undefined;
       throw error;
@@ -80,16 +78,5 @@ export class Reviews {
       at += batch.length;
     }
     return queue;
-  }
-
-  /** A request has begun to wait, or waits again. */
-  opened(id: string, schema: StandardSchemaV1 | undefined): void {
-    const { schemas, notify } = this;
-    if (schema && schemas.set(id, schema).size > MOST_SCHEMAS) schemas.delete(schemas.keys().next().value as string);
-    if (!notify) return;
-    // The request is stored by now, so a failure here must not fail the agent's call.
-    const report = (error: unknown) => console.error(`confirmgate: could not notify of ${id}: ${describe(error)}`);
-    const reviewed = this.review(id, false).then(notify, (error) => isSettled(error) || Promise.reject(error));
-    this.activity.extend(reviewed.then(() => {}, report));
   }
 }

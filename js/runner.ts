@@ -6,9 +6,9 @@ import { Operation } from "./core/frame.js";
 import { argsOfCall, type Fault, type RunCall, RunFlag } from "./core/steps.js";
 import { errorKind, GateError, misuse } from "./errors.js";
 import { type Committed, isThenable, type Ledger } from "./ledger.js";
+import type { Openings } from "./openings.js";
 import { checkCallOptions } from "./options.js";
 import { Results } from "./results.js";
-import type { Reviews } from "./reviews.js";
 import type { Action, Ask, CallOptions, Done, Edited, Execute, Json, Outcome, Pending } from "./types.js";
 import type { Question, Waits } from "./waits.js";
 
@@ -40,7 +40,7 @@ export class Runner {
     private readonly ledger: Ledger,
     private readonly activity: Activity,
     private readonly waits: Waits,
-    private readonly reviews: Reviews,
+    private readonly openings: Openings,
     private readonly ask: Ask | undefined,
   ) {
     this.results = new Results(ledger);
@@ -80,7 +80,7 @@ export class Runner {
       let committed = deciding instanceof Promise ? await deciding : deciding;
       let edited: Edited | undefined;
       if (committed.answer.status === "pending" && committed.answer.opened)
-        this.reviews.opened(committed.answer.pending.request.id, editSchema);
+        this.openings.opened(committed.answer.pending.request.id, editSchema);
       const waits = more & RunFlag.OnlyHold ? undefined : ask;
       if (committed.answer.status === "edited" || (waits && committed.answer.status === "pending"))
         ({ call, committed, edited } = await this.settle(call, committed, { schema: editSchema, ask: waits, signal }));
@@ -144,7 +144,7 @@ export class Runner {
         signal?.throwIfAborted();
         settled = { call, committed: await this.ledger.transact(call), edited };
         const next = settled.committed.answer;
-        if (next.status === "pending" && next.opened) this.reviews.opened(next.pending.request.id, schema);
+        if (next.status === "pending" && next.opened) this.openings.opened(next.pending.request.id, schema);
       }
     } finally {
       question?.end();

@@ -4,6 +4,7 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "nod
 import { join, resolve } from "node:path";
 import { build } from "esbuild";
 import { zipSync } from "fflate";
+import { MODULES } from "./toolchain.mjs";
 
 const OUT = "dist/extension";
 const source = (path) => `js/extension/${path}`;
@@ -13,11 +14,11 @@ const forBrowser = {
   name: "browser",
   setup: (bundler) =>
     bundler.onResolve({ filter: /\/index\.js$/ }, ({ path, resolveDir }) =>
-      resolve(resolveDir, path) === resolve("js/index.js") ? { path: resolve("js/web.ts") } : undefined,
+      resolve(resolveDir, path) === resolve("js/index.js") ? { path: resolve("js/hosts/web.ts") } : undefined,
     ),
 };
 
-export async function buildExtension(modules) {
+export async function buildExtension() {
   cpSync(source("static"), OUT, { recursive: true });
   const common = { bundle: true, minify: true, outdir: OUT, target: "chrome140", plugins: [forBrowser] };
   await build({ ...common, entryPoints: ["shim", "bridge"].map((name) => source(`page/${name}.ts`)) });
@@ -25,7 +26,7 @@ export async function buildExtension(modules) {
   const views = ["panel", "options", "form"].map((name) => [name, source(`views/${name}.ts`)]);
   const entryPoints = { worker: source("worker/index.ts"), ...Object.fromEntries(views) };
   await build({ ...common, entryPoints, format: "esm", loader: { ".css": "text" } });
-  for (const file of modules) cpSync(join("generated", file), join(OUT, file));
+  for (const name of MODULES) cpSync(`generated/${name}.wasm`, `${OUT}/${name}.wasm`);
 
   const { outputFiles } = await build({
     entryPoints: [source("rules/static.ts")],

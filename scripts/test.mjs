@@ -1,4 +1,4 @@
-// Runs the Rust tests natively and as wasm, then `pkg-tests/` against the packed package.
+// Runs the Rust tests natively and as wasm, then `pkg-tests/` against the packed package, and the wheel's tests.
 // With `--git`, it only checks that an install from this repository's last commit builds and runs.
 // With `--full`, it runs the tests of races and crashes at their full size.
 
@@ -16,8 +16,9 @@ import {
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { installWheel, runPythonTool } from "./python.mjs";
 import { root, run } from "./shell.mjs";
-import { ensureTestTools } from "./toolchain.mjs";
+import { ensureTestTools, MODULES } from "./toolchain.mjs";
 
 /** What the tests use besides the package. Nothing else of this checkout is within their reach. */
 const TEST_PACKAGES = Object.keys(JSON.parse(readFileSync(join(root, "package.json"), "utf8")).devDependencies);
@@ -38,6 +39,22 @@ function install(source, env) {
   run("npm", ["install", source], { cwd: project, env });
 }
 
+function checkTarball(tarball) {
+  const cwd = join(root, "scripts/runtimes");
+  if (!existsSync(join(cwd, "node_modules/.package-lock.json"))) run("npm", ["ci"], { cwd, env: userEnv });
+  const tool = (name, ...args) => run(join(cwd, "node_modules/.bin", name), args, { cwd: project });
+  tool("publint", "run", tarball, "--strict");
+  const files = [...MODULES.map((name) => `${name}.wasm`), "policy.schema.json"];
+  tool("attw", tarball, "--no-definitely-typed", "--format", "ascii", "--exclude-entrypoints", ...files);
+}
+
+/** From the wheel, beside the installed npm package, with which it shares a store. */
+function testPython() {
+  installWheel();
+  const env = { ...process.env, CONFIRMGATE_NODE_PROJECT: project };
+  runPythonTool(["pytest", "--quiet", join(root, "python/tests")], { cwd: project, env, stdio });
+}
+
 function testPackage() {
   run("npm", ["pack", "--silent", "--pack-destination", project]);
   const withoutRust = process.env.PATH.split(delimiter).filter((folder) => !existsSync(join(folder, "cargo")));
@@ -45,7 +62,9 @@ function testPackage() {
   const path = withoutRust.some((folder) => existsSync(join(folder, "npm")))
     ? withoutRust.join(delimiter)
     : process.env.PATH;
-  install(join(project, readdirSync(project)[0]), { ...userEnv, PATH: path });
+  const tarball = join(project, readdirSync(project)[0]);
+  if (!isFull) checkTarball(tarball);
+  install(tarball, { ...userEnv, PATH: path });
   for (const name of TEST_PACKAGES) {
     const link = join(project, "node_modules", name);
     mkdirSync(dirname(link), { recursive: true });
@@ -57,8 +76,7 @@ function testPackage() {
   const env = {
     ...userEnv,
     ...(isFull && { CONFIRMGATE_FULL: "1", CONFIRMGATE_NO_SKIPS: "1" }),
-    CONFIRMGATE_CORPORA: resolve(root, "../shared/corpora"),
-    CONFIRMGATE_COMMANDS: join(root, "src/inspect/shell/commands"),
+    CONFIRMGATE_REPOSITORY: root,
   };
   run(process.execPath, ["--test", "--test-reporter=spec", ...(isFull ? [] : ["--test-timeout=900000"]), ...files], {
     cwd: join(project, "tests"),
@@ -76,4 +94,5 @@ else {
   run("cargo", ["test", "--locked"], { stdio });
   run("wasm-pack", ["test", "--node", "--mode", "no-install", "--", "--locked"], { stdio });
   testPackage();
+  testPython();
 }

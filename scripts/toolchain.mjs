@@ -6,6 +6,7 @@ import { delimiter, join } from "node:path";
 import { fail, output, root, run } from "./shell.mjs";
 
 export const WASM = "wasm32-unknown-unknown";
+export const MODULES = ["core", "review", "shell", "sql"];
 const CONDA_RUST = "1.96.0";
 
 export const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "confirmgate");
@@ -19,7 +20,7 @@ function hasWasmTarget() {
   return libraries !== undefined && existsSync(libraries);
 }
 
-function ensureRust() {
+export function ensureRust() {
   if (hasWasmTarget()) return;
   const conda = join(cache, `rust-${CONDA_RUST}`);
   prefer(conda);
@@ -51,13 +52,9 @@ function ensureCargoTool(command, crate, version) {
   run("cargo", ["install", crate, "--locked", "--root", prefix, ...(version ? ["--version", version] : [])]);
 }
 
-export function ensureBuildTools() {
+export function ensureTestTools() {
   ensureRust();
   const [, version] = /name = "wasm-bindgen"\r?\nversion = "(.+)"/.exec(readFileSync(join(root, "Cargo.lock"), "utf8"));
   ensureCargoTool("wasm-bindgen", "wasm-bindgen-cli", version);
-}
-
-export function ensureTestTools() {
-  ensureBuildTools();
   ensureCargoTool("wasm-pack", "wasm-pack");
 }

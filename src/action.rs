@@ -14,11 +14,10 @@ pub(crate) type KeyOrder = Bits<16>;
 
 const LONGEST_TOOL_NAME: usize = 256;
 
-/// From this size of arguments, a call out to a native SHA-256 costs less than it saves.
-const HOST_HASH_FROM: usize = 1536;
-
 /// A SHA-256 that the host lends because it is faster than ours.
 pub trait HostSha256 {
+    /// From this size of arguments, calling it costs less than it saves.
+    fn least_bytes(&self) -> usize;
     fn update(&self, bytes: &[u8]);
     /// Hashes the last bytes, and starts over.
     fn finish(&self, bytes: &[u8]) -> Option<Digest>;
@@ -74,7 +73,7 @@ impl Action<'_> {
     ) -> Result<(Digest, KeyOrder), Error> {
         check_tool_name(self.tool)?;
         let value = self.args.value()?;
-        let host = host.filter(|_| self.args.tape().len() >= HOST_HASH_FROM);
+        let host = host.filter(|host| self.args.tape().len() >= host.least_bytes());
         let mut own = Sha256::new();
         let mut sink = |piece: &[u8]| match host {
             Some(host) => host.update(piece),

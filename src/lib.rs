@@ -3,6 +3,23 @@
 //!
 //! The core does no I/O. A host hands [`Core::step`] the time and the stored rows that it asks for,
 //! commits the writes and audit entries that come of it, and only then acts on the [`Outcome`].
+//!
+//! Classifying needs no store:
+//!
+//! ```
+//! use confirmgate::{Action, Args, Lane, Policy};
+//!
+//! let policy = Policy::from_json(r#"{ "tools": { "run": { "inspect": "shell" } } }"#, &Default::default())?;
+//! let args = Args::from_json(r#"{ "command": "git status; rm -r src" }"#, &policy.limits)?;
+//! assert_eq!(policy.classify(&Action { tool: "run", args })?.ruling.lane, Lane::Confirm);
+//! # Ok::<(), confirmgate::Error>(())
+//! ```
+//!
+//! This is `examples/in_memory.rs`, a whole cycle of request, approval and run:
+//!
+//! ```
+#![doc = include_str!("../examples/in_memory.rs")]
+//! ```
 #![cfg_attr(
     not(test),
     deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)
@@ -29,9 +46,12 @@ pub mod review;
 pub mod seal;
 mod token;
 #[cfg(all(target_arch = "wasm32", feature = "core-module"))]
-pub mod wasm;
-#[cfg(all(target_arch = "wasm32", feature = "review-module"))]
-pub mod wasm_review;
+mod wasm;
+#[cfg(all(
+    target_arch = "wasm32",
+    any(feature = "review-module", feature = "shell-module", feature = "sql-module")
+))]
+mod wasm_side;
 
 pub use action::{Action, Digest, Fault, HostSha256};
 pub use approval::{
@@ -42,7 +62,7 @@ pub use args::{Args, Limits};
 pub use bits::Bits;
 pub use error::{Code, Error};
 pub use inspect::shell::Shell;
-pub use inspect::{SqlInspector, Surroundings};
+pub use inspect::{ShellWalker, SqlInspector, Surroundings};
 pub use keys::KeyRing;
 pub use policy::{Lane, Policy, PolicySource, Ruling, Verdict};
 pub use token::Token;

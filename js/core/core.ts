@@ -1,22 +1,25 @@
-import { bind } from "../../generated/core.js";
 import { describe, type ErrorCode, GateError, misuse } from "../errors.js";
 import type { Json } from "../types.js";
 import { Frame, type Operation } from "./frame.js";
-import { Modules } from "./modules.js";
+import { Side } from "./sides.js";
 import { TapeWriter } from "./tape.js";
 import type { Limits } from "./unfit.js";
 
-/** A native SHA-256, lent to the core for large arguments. */
+/** From this size of arguments, a call out to a native hash costs less than it saves. */
+const HOST_HASH_FROM = 1536;
+
 export interface Sha256 {
-  update(bytes: Uint8Array): void;
-  /** Hashes the last bytes, gives the hex digest, and starts over. */
-  finish(bytes: Uint8Array): string;
+  update(bytes: Uint8Array): unknown;
+  digest(): Uint8Array;
 }
+
+export type ModuleName = "core" | "review" | "shell" | "sql";
 
 /** What differs from one JavaScript runtime to another. */
 export interface Platform {
-  wasm(name: "core" | "sql" | "review"): WebAssembly.Module | Promise<WebAssembly.Module>;
-  sha256?(): Sha256;
+  wasm(name: ModuleName): WebAssembly.Module | Promise<WebAssembly.Module>;
+  /** Starts a native hash, which is lent to the core for large arguments. */
+  sha256?: (() => Sha256) | undefined;
   /** The directory that the user has chosen for the gate's own files. */
   home?(): string | undefined;
 }
@@ -24,6 +27,12 @@ export interface Platform {
 /** A private copy of some arguments, which nothing outside the gate can change. */
 export interface Snapshot {
   value: Json;
+}
+
+interface Exports {
+  memory: WebAssembly.Memory;
+  reserve(capacity: number, written: number): number;
+  call: Instance["call"];
 }
 
 interface Instance {
@@ -41,9 +50,11 @@ export class Core {
   readonly rememberMs: number;
   readonly keepAuditMs: number | undefined;
   readonly pendingReason: string;
-  readonly inspectsSql: boolean;
-  readonly hasApprovers: boolean;
-  readonly modules: Modules;
+  readonly review: Side;
+  /** Those that the policy needs, which have to be loaded before any call. */
+  readonly needed: Side[];
+  /** In the order of `Side` in `src/wasm/host.rs`. */
+  private readonly sides: Side[];
   /** The call whose proposal the instance holds. */
   proposer: object | undefined;
   private instance: Instance | undefined;
@@ -52,27 +63,51 @@ export class Core {
   constructor(
     private readonly module: WebAssembly.Module,
     private readonly platform: Platform,
-    private readonly policy: unknown,
+    private readonly policy: string,
     private readonly secrets: Uint8Array[],
   ) {
-    this.modules = new Modules(platform);
+    this.review = new Side(platform, "review");
+    this.sides = [this.review, new Side(platform, "shell"), new Side(platform, "sql")];
     const settings = this.start().frame;
     this.limits = { bytes: settings.number(), depth: settings.number() };
     this.rememberMs = settings.number();
     this.keepAuditMs = settings.number() || undefined;
     this.pendingReason = settings.text();
-    this.inspectsSql = settings.number() === 1;
-    this.hasApprovers = settings.number() === 1;
+    this.needed = this.sides.filter(() => settings.number() === 1);
   }
 
   private start(): Instance {
-    const wasm = bind();
-    const { memory } = wasm.initSync({ module: this.module });
-    const frame = new Frame(memory, (capacity, written) => this.guard(() => wasm.reserve(capacity, written)));
     const { platform } = this;
-    const answer = wasm.configure(this.policy, this.secrets, platform.sha256?.(), this.modules, platform.home?.());
-    if (frame.open(answer).number()) throw readError(frame);
-    this.instance = { call: wasm.call, frame };
+    const view = (at: number, length: number) => new Uint8Array(memory.buffer, at, length);
+    let hash: Sha256 | undefined;
+    const host = {
+      random: (at: number, length: number) => void crypto.getRandomValues(view(at, length)),
+      sha256(at: number, length: number, digestAt: number) {
+        hash ??= platform.sha256?.();
+        hash?.update(view(at, length));
+        if (!digestAt || !hash) return;
+        view(digestAt, 32).set(hash.digest());
+        hash = undefined;
+      },
+      consult: (side: number, at: number, length: number, answerAt: number, capacity: number) => {
+        try {
+          const answer = (this.sides[side] as Side).call(view(at, length)).subarray(0, capacity);
+          view(answerAt, capacity).set(answer);
+          return answer.length;
+        } catch {
+          return -1;
+        }
+      },
+    };
+    const { memory, reserve, call } = new WebAssembly.Instance(this.module, { host }).exports as unknown as Exports;
+    const frame = new Frame(memory, (capacity, written) => this.guard(() => reserve(capacity, written)));
+    frame
+      .put(this.policy)
+      .put(platform.home?.())
+      .putNumber(platform.sha256 ? HOST_HASH_FROM : 0);
+    for (const secret of this.secrets) frame.putBytes(secret);
+    if (frame.open(call(0, 0, frame.at - frame.start)).number()) throw readError(frame);
+    this.instance = { call, frame };
     return this.instance;
   }
 

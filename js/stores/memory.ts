@@ -31,19 +31,16 @@ class Memory {
 
   commit(commit: Commit): boolean {
     const { writes } = commit;
-    const stored = writes.map((write) => this.get(write.key));
-    for (let index = 0; index < writes.length; index++) {
-      if (writes[index]?.version !== (stored[index]?.version ?? 0) + 1) return false;
+    for (const write of writes) {
+      const stored = this.get(write.key);
+      if (write.version !== (stored?.version ?? 0) + 1) return false;
+      if (write.argsUntil > 0) write.args ??= stored?.args;
     }
     const { lines, head } = commit.link(CHAIN, this.head);
     this.append(lines, commit.at);
     if (this.head) this.head.set(head);
     else this.head = head.slice();
-    for (let index = 0; index < writes.length; index++) {
-      const write = writes[index] as Write;
-      if (write.argsUntil > 0) write.args ??= stored[index]?.args;
-      this.recent.set(write.key, write);
-    }
+    for (const write of writes) this.recent.set(write.key, write);
     if (--this.commitsUntilPacking < 0) this.pack(0);
     return true;
   }

@@ -71,10 +71,9 @@ export class PackedRows {
       const { bytes, view } = page;
       const at = place % PAGE_BYTES;
       const valueAt = at + At.Key + key.length;
-      if (
-        bytes[at + At.KeyLength] === key.length &&
-        bytes.subarray(at + At.Key, valueAt).every((byte, index) => byte === key.charCodeAt(index))
-      ) {
+      let same = bytes[at + At.KeyLength] === key.length ? 0 : -1;
+      while (same >= 0 && same < key.length) same = bytes[at + At.Key + same] === key.charCodeAt(same) ? same + 1 : -1;
+      if (same >= 0) {
         if (view.getFloat64(at + At.KeepUntil) <= page.prunedAt) return undefined;
         const value = bytes.subarray(valueAt, valueAt + view.getInt32(at + At.Length));
         return { version: view.getInt32(at + At.Version), value, args: undefined };

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { setUp } from "./gate.mjs";
+import { repository } from "./needs.mjs";
 
 export const jsonLines = (path) =>
   readFileSync(path, "utf8")
@@ -36,8 +36,7 @@ export const lines = (strings) =>
 
 /** The entries of the shell inspector's table, each with the words of its lines by key. */
 export function commandTable() {
-  const folder =
-    process.env.CONFIRMGATE_COMMANDS ?? fileURLToPath(new URL("../../src/inspect/shell/commands", import.meta.url));
+  const folder = join(repository, "src/inspect/shell/commands");
   const files = readdirSync(folder).filter((name) => name.endsWith(".txt"));
   const blocks = files.flatMap((name) => readFileSync(join(folder, name), "utf8").trim().split("\n\n"));
   const entries = [];

@@ -7,9 +7,15 @@ import { fileURLToPath } from "node:url";
 
 const unless = (present, what) => ({ skip: !present && !process.env.CONFIRMGATE_NO_SKIPS && `needs ${what}` });
 
-const corpora = process.env.CONFIRMGATE_CORPORA ?? fileURLToPath(new URL("../../../shared/corpora", import.meta.url));
+/** The checkout, for what is not in the package. */
+export const repository = process.env.CONFIRMGATE_REPOSITORY ?? fileURLToPath(new URL("../..", import.meta.url));
+
+const corpora = join(repository, "../shared/corpora");
 export const corpus = (...path) => join(corpora, ...path);
 export const needsCorpora = unless(existsSync(corpora), corpora);
+
+export const runtimes = join(repository, "scripts/runtimes/node_modules");
+export const needsRuntimes = unless(existsSync(runtimes), "the runtimes that `npm test` installs");
 
 export const needsSandbox = unless(
   spawnSync("bwrap", ["--unshare-user", "--disable-userns", "--ro-bind", "/", "/", "true"]).status === 0,

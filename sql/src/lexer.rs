@@ -4,6 +4,7 @@
 use sqlparser::dialect::{MySqlDialect, PostgreSqlDialect, SQLiteDialect};
 use sqlparser::tokenizer::{Token as Raw, Tokenizer, Whitespace};
 
+use crate::lexis::Lexis;
 use crate::vocabulary::pragma_of_table;
 use crate::{Checked, Dialect};
 
@@ -55,9 +56,9 @@ pub fn tokens(dialect: Dialect, text: &str) -> Checked<(Vec<Token>, bool)> {
         text = text.replace("/*!", "/*M!").into();
     }
     let rules: &dyn sqlparser::dialect::Dialect = match dialect {
-        Dialect::Postgres => &PostgreSqlDialect {},
-        Dialect::MySql => &MySqlDialect {},
-        Dialect::Sqlite => &SQLiteDialect {},
+        Dialect::Postgres => &Lexis(PostgreSqlDialect {}),
+        Dialect::MySql => &Lexis(MySqlDialect {}),
+        Dialect::Sqlite => &Lexis(SQLiteDialect {}),
     };
     let mut raw = Vec::with_capacity(text.len() / 3);
     let complete =

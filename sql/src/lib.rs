@@ -8,6 +8,7 @@
 )]
 
 mod lexer;
+mod lexis;
 mod query;
 mod statement;
 mod vocabulary;
@@ -25,7 +26,6 @@ enum Dialect {
 type Checked<T = ()> = Result<T, String>;
 
 /// Gives why `text` needs confirmation, or `None` if it only reads. `dialect` is `postgres`, `mysql` or `sqlite`.
-#[cfg_attr(target_arch = "wasm32", wasm_bindgen::prelude::wasm_bindgen)]
 pub fn inspect(dialect: &str, text: &str) -> Option<String> {
     let dialect = match dialect {
         "postgres" => Dialect::Postgres,

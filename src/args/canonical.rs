@@ -28,7 +28,19 @@ pub struct Writer<'w, 'a> {
     /// Where the arguments begin in the whole text.
     start: usize,
     /// The members of every object that is still open.
-    members: Vec<(&'a [u8], Value<'a>, u32)>,
+    members: Vec<Member<'a>>,
+}
+
+/// A key, its value, and where it stood.
+pub(super) type Member<'a> = (&'a [u8], Value<'a>, u32);
+
+pub(super) fn members(object: Object<'_>) -> impl Iterator<Item = Member<'_>> {
+    object.zip(0..).map(|((key, value), position)| (key, value, position))
+}
+
+#[inline]
+pub(super) fn sort(members: &mut [Member<'_>]) {
+    members.sort_unstable_by(|a, b| utf16_order(a.0, b.0));
 }
 
 impl<'w, 'a> Writer<'w, 'a> {
@@ -46,7 +58,7 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     fn check_size(&self) -> Result<(), Error> {
         let within = self.sunk + self.text.len() - self.start <= self.limits.bytes;
-        if within { Ok(()) } else { Err(self.limits.too_many_bytes()) }
+        if within { Ok(()) } else { Err(super::too_many_bytes(self.limits)) }
     }
 
     #[cold]
@@ -67,7 +79,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             Value::Number(number) => push_number(&mut self.text, number)?,
             Value::String(text) if text.len() <= PIECE => push_quoted(&mut self.text, text),
             Value::String(text) => self.long_string(text)?,
-            _ if level > self.limits.depth => return Err(self.limits.too_deep()),
+            _ if level > self.limits.depth => return Err(super::too_deep(self.limits)),
             Value::List(items) => self.list(items, level)?,
             Value::Object(object) => self.object(object, level)?,
         }
@@ -98,9 +110,9 @@ impl<'w, 'a> Writer<'w, 'a> {
 
     fn object(&mut self, object: Object<'a>, level: usize) -> Result<(), Error> {
         let first = self.members.len();
-        self.members.extend(object.zip(0..).map(|((key, value), position)| (key, value, position)));
+        self.members.extend(members(object));
         if let (Order::Sorted, Some(members)) = (self.order, self.members.get_mut(first..)) {
-            members.sort_unstable_by(|a, b| utf16_order(a.0, b.0));
+            sort(members);
         }
         self.text.push(b'{');
         let mut index = first;

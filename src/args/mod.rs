@@ -6,39 +6,17 @@ mod text;
 
 use std::borrow::Cow;
 
-use serde::Deserialize;
+pub use confirmgate_policy::Limits;
 pub use tape::{List, Object, Value};
 
 use crate::{Code, Error};
 
-/// Bounds on the arguments of one call.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(default, deny_unknown_fields)]
-pub struct Limits {
-    /// Size of the arguments as canonical JSON. Default: 16 MiB.
-    pub bytes: usize,
-    /// Levels of nested lists and objects. Default: 128.
-    pub depth: usize,
+pub(crate) fn too_many_bytes(limits: &Limits) -> Error {
+    Error::new(Code::TooLarge, format!("args is larger than the limit of {} bytes", limits.bytes))
 }
 
-impl Default for Limits {
-    fn default() -> Self {
-        Self { bytes: 16 << 20, depth: 128 }
-    }
-}
-
-impl Limits {
-    /// The most that a policy may ask for, given wasm's stack and 32-bit memory.
-    pub(crate) const HIGHEST: Self = Self { bytes: 128 << 20, depth: 512 };
-
-    pub(crate) fn too_many_bytes(&self) -> Error {
-        Error::new(Code::TooLarge, format!("args is larger than the limit of {} bytes", self.bytes))
-    }
-
-    pub(crate) fn too_deep(&self) -> Error {
-        Error::new(Code::TooLarge, format!("args is nested deeper than the limit of {} levels", self.depth))
-    }
+pub(crate) fn too_deep(limits: &Limits) -> Error {
+    Error::new(Code::TooLarge, format!("args is nested deeper than the limit of {} levels", limits.depth))
 }
 
 #[derive(Clone, Debug)]

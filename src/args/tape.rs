@@ -76,6 +76,14 @@ impl<'a> Iterator for List<'a> {
 pub struct Object<'a>(&'a [u8]);
 
 impl<'a> Object<'a> {
+    pub fn from_members(members: &'a [u8]) -> Self {
+        Self(members)
+    }
+
+    pub fn members(self) -> &'a [u8] {
+        self.0
+    }
+
     pub fn get(mut self, name: &str) -> Option<Value<'a>> {
         self.find(|(key, _)| *key == name.as_bytes()).map(|(_, value)| value)
     }

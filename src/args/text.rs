@@ -4,9 +4,9 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
-use super::{Limits, Value, tape};
+use super::{Limits, Value, canonical, tape};
 use crate::escape::{excerpt, member_path};
-use crate::fields::push_sized;
+use crate::fields::{push_sized, split_sized};
 use crate::{Code, Error};
 
 /// Doubles hold every integer below this.
@@ -14,7 +14,7 @@ const EXACT_INTEGERS: f64 = 9_007_199_254_740_992.0;
 
 pub fn to_tape(text: &str, limits: &Limits) -> Result<Vec<u8>, Error> {
     if text.len() > limits.bytes {
-        return Err(limits.too_many_bytes());
+        return Err(super::too_many_bytes(limits));
     }
     let mut builder = Builder {
         tape: Vec::with_capacity(text.len()),
@@ -27,7 +27,7 @@ pub fn to_tape(text: &str, limits: &Limits) -> Result<Vec<u8>, Error> {
     parser.disable_recursion_limit();
     match builder.deserialize(&mut parser).and_then(|()| parser.end()) {
         Ok(()) => Ok(builder.tape),
-        Err(_) if builder.depth > limits.depth => Err(limits.too_deep()),
+        Err(_) if builder.depth > limits.depth => Err(super::too_deep(limits)),
         Err(cause) => {
             let path: String = builder.path.into_iter().rev().collect();
             let kind = if cause.is_data() { "" } else { "is not valid JSON: " };
@@ -105,6 +105,31 @@ impl Builder<'_> {
     }
 }
 
+/// Writes a key straight to the tape, and gives its place.
+struct Key<'t>(&'t mut Vec<u8>);
+
+impl<'de> DeserializeSeed<'de> for Key<'_> {
+    type Value = usize;
+
+    fn deserialize<D: de::Deserializer<'de>>(self, parser: D) -> Result<usize, D::Error> {
+        parser.deserialize_str(self)
+    }
+}
+
+impl Visitor<'_> for Key<'_> {
+    type Value = usize;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a key")
+    }
+
+    fn visit_str<E>(self, key: &str) -> Result<usize, E> {
+        let at = self.0.len();
+        push_sized(self.0, key.as_bytes());
+        Ok(at)
+    }
+}
+
 impl<'de> DeserializeSeed<'de> for &mut Builder<'_> {
     type Value = ();
 
@@ -170,17 +195,19 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
         let fill = |this: &mut Builder<'_>| {
-            while let Some(key) = members.next_key::<String>()? {
-                push_sized(&mut this.tape, key.as_bytes());
-                members.next_value_seed(&mut *this).inspect_err(|_| this.path.push(member_path("", &key)))?;
+            while let Some(key_at) = members.next_key_seed(Key(&mut this.tape))? {
+                members.next_value_seed(&mut *this).inspect_err(|_| {
+                    let (key, _) = this.tape.get(key_at..).and_then(split_sized).unwrap_or_default();
+                    this.path.push(member_path("", &String::from_utf8_lossy(key)));
+                })?;
             }
             Ok::<_, A::Error>(())
         };
         let object = self.container(tape::OBJECT, fill)?.and_then(Value::as_object);
-        let mut keys: Vec<&[u8]> = object.into_iter().flatten().map(|(key, _)| key).collect();
-        keys.sort_unstable();
-        match keys.iter().zip(keys.iter().skip(1)).find(|(a, b)| a == b) {
-            Some((key, _)) => {
+        let mut sorted: Vec<_> = canonical::members(object.unwrap_or_default()).collect();
+        canonical::sort(&mut sorted);
+        match sorted.iter().zip(sorted.iter().skip(1)).find(|(a, b)| a.0 == b.0) {
+            Some(((key, ..), _)) => {
                 let key = excerpt(&String::from_utf8_lossy(key));
                 Err(de::Error::custom(format!("has the key {key} twice; pass it once")))
             }

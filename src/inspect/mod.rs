@@ -18,17 +18,25 @@ use crate::policy::{Lane, Ruling, invalid};
 /// policy needs it because it is larger than the rest of the core.
 pub type SqlInspector = Rc<dyn Fn(&str, &str) -> Option<String>>;
 
+/// [`Shell::walk`](shell::Shell::walk), which a host likewise loads on demand.
+pub type ShellWalker = Rc<dyn Fn(&shell::Shell, &[u8]) -> shell::Walked>;
+
 /// What a host tells and lends to a policy.
 pub struct Surroundings {
     /// The gate's own directory, which is a protected path.
     pub home: Option<String>,
+    pub shell: ShellWalker,
     pub sql: Option<SqlInspector>,
     pub verify: SignatureCheck,
 }
 
 impl Default for Surroundings {
     fn default() -> Self {
-        Self { home: None, sql: None, verify: Rc::new(approver::verify) }
+        #[cfg(feature = "sql")]
+        let sql: Option<SqlInspector> = Some(Rc::new(confirmgate_sql::inspect));
+        #[cfg(not(feature = "sql"))]
+        let sql = None;
+        Self { home: None, shell: Rc::new(shell::Shell::walk), sql, verify: Rc::new(approver::verify) }
     }
 }
 
@@ -37,7 +45,7 @@ const SQL_DATA_ARGS: [&str; 3] = ["params", "parameters", "values"];
 
 pub enum Inspector {
     Http(http::Http),
-    Shell(Box<shell::Shell>),
+    Shell(Common, Box<shell::Shell>, ShellWalker),
     Sql(Common, Dialect, SqlInspector),
     GraphQl(Common),
 }
@@ -83,7 +91,9 @@ impl Inspector {
         Ok(Some(match kind {
             Inspect::Http => Self::Http(http::Http::compile(path, source, common("url"))?),
             Inspect::Shell => Self::Shell(
-                shell::Shell::compile(path, source, common("command"), surroundings.home.as_deref())?.into(),
+                common("command"),
+                shell::Shell::compile(path, source, surroundings.home.as_deref())?.into(),
+                surroundings.shell.clone(),
             ),
             Inspect::GraphQl => Self::GraphQl(common("query")),
             Inspect::Sql => Self::Sql(
@@ -101,7 +111,7 @@ impl Inspector {
         let object = args.as_object().unwrap_or_default();
         let ruling = match self {
             Self::Http(http) => return http.inspect(args),
-            Self::Shell(shell) => shell.inspect(object),
+            Self::Shell(common, shell, walk) => shell.inspect(common, object, walk),
             Self::GraphQl(common) => {
                 let checked = graphql::check_field(object, &common.arg).map_err(String::from);
                 common.settle(

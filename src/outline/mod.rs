@@ -162,7 +162,7 @@ impl Outline {
 
     /// Numbers the repeats among the fields from `first` on, so that every path is unique.
     fn number_repeats(&mut self, first: usize) {
-        let mut seen = BTreeMap::new();
+        let mut seen = BTreeMap::<String, usize>::new();
         for field in self.fields.iter_mut().skip(first) {
             let count = seen.entry(field.path.clone()).and_modify(|count| *count += 1).or_insert(1);
             if *count > 1 {
@@ -187,7 +187,8 @@ impl Outline {
 
     pub fn is_typed(&self, path: &str, tool: &str, typed: &str) -> bool {
         let (expected, kind) = self.typable(path).unwrap_or((tool.into(), Kind::Text));
-        let number = |text: &str| text.parse::<f64>().ok().filter(|_| kind == Kind::Literal);
+        // The standard library's parser would add a second table of powers to the module.
+        let number = |text: &str| serde_json::from_str::<f64>(text).ok().filter(|_| kind == Kind::Literal);
         typed.trim() == expected || number(&expected).is_some_and(|n| number(typed.trim()) == Some(n))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::shorthand::OneOrMany;
+use super::source::{Asked, OneOrMany};
 use super::{invalid, source};
 use crate::Error;
 use crate::address::web::WebUrl;
@@ -12,20 +12,6 @@ use crate::escape::{excerpt, member_path};
 /// Every pending request carries the keys, and the hosts.
 const MOST_KEYS: usize = 256;
 const MOST_FAMILIAR_HOSTS: usize = 64;
-
-/// The keys that a tool and a rule have in common.
-#[derive(Clone, Copy, Default)]
-pub struct Asked<'s> {
-    pub approvers: Option<&'s [String]>,
-    pub quorum: Option<u8>,
-    pub retype: Option<&'s OneOrMany>,
-}
-
-impl Asked<'_> {
-    pub fn names_signers(&self) -> bool {
-        self.approvers.is_some() || self.quorum.is_some()
-    }
-}
 
 pub struct Approvers<'s>(Vec<(&'s str, &'s str)>);
 

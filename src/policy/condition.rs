@@ -3,7 +3,7 @@
 use url::Host;
 use wildmatch::WildMatch;
 
-use super::shorthand::OneOrMany;
+use super::source::OneOrMany;
 use super::source::{self, Scalar};
 use super::{invalid, parse_each};
 use crate::Error;

@@ -3,19 +3,17 @@
 mod approvers;
 mod condition;
 mod rule;
-mod shorthand;
-pub(crate) mod source;
 mod tool;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::Arc;
 
-use serde::Deserializer;
+pub(crate) use confirmgate_policy as source;
 use wildmatch::WildMatch;
 
 use self::approvers::Approvers;
-use self::shorthand::WordOr;
+use self::source::WordOr;
 pub use self::source::{Lane, PolicySource};
 use self::source::{Seconds, Unknown};
 use self::tool::Tool;
@@ -129,17 +127,12 @@ pub(crate) fn parse_each<T>(
 }
 
 impl Policy {
-    /// Compiles a policy from JSON, or from anything else that serde can read.
-    pub fn read<'de>(source: impl Deserializer<'de>, surroundings: &Surroundings) -> Result<Self, Error> {
-        let source =
-            serde_path_to_error::deserialize(source).map_err(|error| match error.path().iter().len() {
-                0 => Error::new(Code::InvalidPolicy, format!("policy: {}", error.inner())),
-                _ => invalid(
-                    &error.path().to_string(),
-                    error.inner().to_string().replace("expected f64", "expected a number"),
-                ),
-            })?;
-        Self::compile(source, surroundings)
+    /// Compiles a policy from JSON text.
+    pub fn from_json(text: &str, surroundings: &Surroundings) -> Result<Self, Error> {
+        Self::compile(
+            source::parse(text).map_err(|cause| Error::new(Code::InvalidPolicy, cause))?,
+            surroundings,
+        )
     }
 
     fn compile(source: PolicySource, surroundings: &Surroundings) -> Result<Self, Error> {
@@ -212,16 +205,16 @@ impl Policy {
         self.entries(tool).map(Tool::fixed_lane).reduce(strictest).unwrap_or(Some(self.unlisted.ruling.lane))
     }
 
-    /// Whether any tool has the SQL inspector.
-    pub fn inspects_sql(&self) -> bool {
-        let mut tools = self.named.values().chain(self.globs.iter().map(|(_, tool)| tool));
-        tools.any(|tool| matches!(tool.inspector, Some(Inspector::Sql(..))))
+    #[cfg(all(target_arch = "wasm32", feature = "core-module"))]
+    pub(crate) fn inspects(&self, is_wanted: fn(&Inspector) -> bool) -> bool {
+        let tools = self.named.values().chain(self.globs.iter().map(|(_, tool)| tool));
+        tools.filter_map(|tool| tool.inspector.as_ref()).any(is_wanted)
     }
 
     /// The shell inspector of `tool`, which also says how to confine its commands.
     pub fn shell(&self, tool: &str) -> Result<&Shell, Error> {
         match self.named.get(tool).and_then(|tool| tool.inspector.as_ref()) {
-            Some(Inspector::Shell(shell)) => Ok(shell),
+            Some(Inspector::Shell(_, shell, _)) => Ok(shell),
             _ => Err(invalid(&member_path("tools", tool), "expected an entry with inspect: \"shell\"")),
         }
     }

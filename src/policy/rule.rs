@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::condition::Condition;
-use super::shorthand::WordOr;
+use super::source::WordOr;
 use super::{Lane, Ruling, Terms, invalid, source};
 use crate::Error;
 use crate::args::Value;

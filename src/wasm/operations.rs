@@ -1,8 +1,9 @@
 //! The operations that a host can call, by number.
 
-use super::Sha256;
 use super::frame::{Input, Output, malformed};
+use super::host::Sha256;
 use crate::audit::{self, Problem, Verifier};
+use crate::inspect::Inspector;
 use crate::{Action, Args, Core, Error, HostSha256, Lane, Outcome, Proposal, http_message, seal};
 
 pub struct Session {
@@ -46,6 +47,7 @@ const OPERATIONS: &[Operation] = &[
     Session::find,
     Session::fixed_lane,
     Session::withdraw,
+    Session::tape,
 ];
 
 fn action<'a>(input: &mut Input<'a>) -> Result<Action<'a>, Error> {
@@ -72,12 +74,13 @@ impl Session {
         out.number(policy.remember)
             .number(policy.keep_audit.unwrap_or(0))
             .text(Outcome::PENDING)
-            .number(policy.inspects_sql().into())
-            .number(policy.has_approvers.into());
+            .number(policy.has_approvers.into())
+            .number(policy.inspects(|inspector| matches!(inspector, Inspector::Shell(..))).into())
+            .number(policy.inspects(|inspector| matches!(inspector, Inspector::Sql(..))).into());
     }
 
-    pub fn call(&mut self, operation: u8, input: Input<'_>, out: &mut Output) -> Result<(), Error> {
-        OPERATIONS.get(usize::from(operation)).ok_or_else(malformed)?(self, input, out)
+    pub fn call(&mut self, operation: usize, input: Input<'_>, out: &mut Output) -> Result<(), Error> {
+        OPERATIONS.get(operation).ok_or_else(malformed)?(self, input, out)
     }
 
     fn classify(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
@@ -93,6 +96,11 @@ impl Session {
 
     fn check_json(&mut self, mut input: Input<'_>, _: &mut Output) -> Result<(), Error> {
         Args::from_json(input.text()?, &self.core.policy.limits).map(drop)
+    }
+
+    fn tape(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
+        out.bytes(Args::from_json(input.text()?, &self.core.policy.limits)?.tape());
+        Ok(())
     }
 
     fn relink(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {

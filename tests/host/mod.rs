@@ -32,7 +32,8 @@ impl Host {
             Ok(())
         });
         let keys = KeyRing::new(["a secret that is only used in tests"]).unwrap();
-        let core = Core::new(Policy::read(policy, &Default::default()).unwrap(), keys, random);
+        let core =
+            Core::new(Policy::from_json(&policy.to_string(), &Default::default()).unwrap(), keys, random);
         Self { core, rows: HashMap::new(), entries: Vec::new(), head: Mark::ZERO, now: 1_800_000_000_000 }
     }
 

@@ -1,13 +1,15 @@
 // The gate and the rules of the current settings.
 
 import { type Assembly, assemble } from "../../gate.js";
-import { web } from "../../platform/web.js";
+import { platformOf } from "../../platform.js";
 import { indexedDbStore } from "../../stores/indexeddb.js";
 import { isWithin, lastingRules, namedRoutes, type Route } from "../rules/policy.js";
 import { exemptTabs, resetSessionRules, setExemptTabs } from "../rules/session.js";
 import { fixed, loadSecret, loadSettings, type Settings, saveSettings } from "./settings.js";
 
 export const FORM_PAGE = chrome.runtime.getURL("form.html");
+
+const platform = platformOf({ wasm: (name) => fetch(`${name}.wasm`) });
 
 export interface State extends Assembly {
   settings: Settings;
@@ -26,7 +28,7 @@ async function capturePrefix(): Promise<string> {
 async function start(settings: Settings, isFirst: boolean): Promise<State> {
   const { policy, exemptSites } = settings;
   const [assembly, routes, prefix] = await Promise.all([
-    loadSecret().then((secret) => assemble(web, { policy, secret, store: indexedDbStore() })),
+    loadSecret().then((secret) => assemble(platform, { policy, secret, store: indexedDbStore() })),
     namedRoutes(policy),
     capturePrefix(),
   ]);

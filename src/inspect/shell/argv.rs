@@ -134,9 +134,10 @@ impl Walk<'_> {
         self.spend(args.iter().map(|arg| 1 + arg.text.len()).sum())?;
         args.iter().try_for_each(|arg| self.check_path(arg))?;
         let Some(name) = name.literal() else { return doubt("the name of a command is not known") };
-        if let Some(added) = self.shell.added.iter().find(|added| added.matches(args)) {
+        if let Some(index) = self.shell.added.iter().position(|added| added.matches(args)) {
             self.check_trusted(&code(name))?;
-            self.added = self.added.filter(|so_far| so_far.lane >= added.ruling.lane).or(Some(&added.ruling));
+            // The stricter commands come first.
+            self.added = Some(self.added.map_or(index, |so_far| so_far.min(index)));
             return Ok(());
         }
         let name = name.strip_prefix("/usr/bin/").or(name.strip_prefix("/bin/")).unwrap_or(name);

@@ -20,10 +20,11 @@ use wildmatch::WildMatch;
 use self::arg::Arg;
 pub use self::places::Protected;
 use self::script::Walk;
-use super::Common;
+use super::{Common, ShellWalker};
 use crate::Error;
 use crate::args::{Object, Value};
 use crate::escape::member_path;
+use crate::fields::{FieldReader, FieldWriter};
 use crate::policy::source::{Loosened, Sandbox, Tool};
 use crate::policy::{Lane, Ruling, invalid};
 
@@ -65,68 +66,117 @@ impl Added {
     }
 }
 
+/// Why a call needs confirmation; or else the place of the strictest added command that it uses, if any.
+pub type Walked = Result<Option<usize>, String>;
+
+/// The first byte of each record in a recipe.
+const ARG: u8 = 0;
+const READ_COMMAND: u8 = 1;
+const ALLOWED_COMMAND: u8 = 2;
+const TRUSTED: u8 = 3;
+const PROTECTED: u8 = 4;
+
 pub struct Shell {
-    common: Common,
+    /// The options as bytes, from which another wasm module makes the same inspector.
+    recipe: Vec<u8>,
+    arg: String,
     added: Vec<Added>,
     trusted: Vec<WildMatch>,
     pub protected: Protected,
     pub sandbox: Sandbox,
 }
 
-impl Shell {
-    pub(crate) fn compile(
-        path: &str,
-        source: &Tool,
-        common: Common,
-        home: Option<&str>,
-    ) -> Result<Self, Error> {
-        let mut added = Vec::new();
-        for (command, lane) in source.commands.iter().flatten() {
-            let rule = member_path(&format!("{path}.commands"), command);
-            let mut words: Vec<_> = command.split_whitespace().collect();
-            let open = words.pop_if(|last| *last == "*").is_some();
-            if words.first().is_none_or(|name| name.contains(['*', '?']))
-                || command.contains(['\'', '"', '\\', ';', '|', '&', '>', '<', '$'])
-            {
-                return Err(invalid(
-                    &rule,
-                    "expected a command's name and plain words, such as \"npm test *\"",
-                ));
-            }
-            let lane = if *lane == Loosened::Read { Lane::Read } else { Lane::Allow };
-            added.push(Added {
-                words: words.into_iter().map(WildMatch::new).collect(),
-                open,
-                ruling: Ruling::new(lane, &rule, None),
-            });
+impl Added {
+    fn compile(path: &str, command: &str, lane: Lane) -> Result<Self, Error> {
+        let rule = member_path(&format!("{path}.commands"), command);
+        let mut words: Vec<_> = command.split_whitespace().collect();
+        let open = words.pop_if(|last| *last == "*").is_some();
+        if words.first().is_none_or(|name| name.contains(['*', '?']))
+            || command.contains(['\'', '"', '\\', ';', '|', '&', '>', '<', '$'])
+        {
+            return Err(invalid(&rule, "expected a command's name and plain words, such as \"npm test *\""));
         }
-        // Where several match, the stricter is found first.
-        added.sort_by_key(|added| added.ruling.lane == Lane::Read);
-        let trusted = source.trusted_directories.iter().flatten();
         Ok(Self {
-            common,
+            words: words.into_iter().map(WildMatch::new).collect(),
+            open,
+            ruling: Ruling::new(lane, &rule, None),
+        })
+    }
+}
+
+impl Shell {
+    pub(crate) fn compile(path: &str, source: &Tool, home: Option<&str>) -> Result<Self, Error> {
+        let mut recipe = Vec::new();
+        let mut record = |kind, text: &str| _ = FieldWriter(&mut recipe).bytes([kind]).text(Some(text));
+        record(ARG, source.arg.as_deref().unwrap_or("command"));
+        // Where several match, the stricter is found first.
+        for (wanted, kind) in [(Loosened::Allow, ALLOWED_COMMAND), (Loosened::Read, READ_COMMAND)] {
+            let commands = source.commands.iter().flatten();
+            commands.filter(|(_, lane)| **lane == wanted).for_each(|(command, _)| record(kind, command));
+        }
+        source.trusted_directories.iter().flatten().for_each(|directory| record(TRUSTED, directory));
+        source
+            .protected_paths
+            .iter()
+            .flatten()
+            .map(String::as_str)
+            .chain(home)
+            .for_each(|path| record(PROTECTED, path));
+        Ok(Self { sandbox: source.sandbox.clone().unwrap_or_default(), ..Self::follow(path, &recipe)? })
+    }
+
+    fn follow(path: &str, recipe: &[u8]) -> Result<Self, Error> {
+        let (mut arg, mut added, mut trusted, mut protected) = ("", Vec::new(), Vec::new(), Vec::new());
+        let mut fields = FieldReader(recipe);
+        while let Some((kind, text)) = fields.byte().zip(fields.text()) {
+            match kind {
+                ARG => arg = text,
+                READ_COMMAND => added.push(Added::compile(path, text, Lane::Read)?),
+                ALLOWED_COMMAND => added.push(Added::compile(path, text, Lane::Allow)?),
+                TRUSTED => trusted.push(WildMatch::new(&places::join(".", text))),
+                _ => protected.push(text),
+            }
+        }
+        let protected = Protected::new(protected.into_iter())
+            .map_err(|problem| invalid(&format!("{path}.protectedPaths"), problem))?;
+        Ok(Self {
+            recipe: recipe.into(),
+            arg: arg.into(),
             added,
-            trusted: trusted.map(|directory| WildMatch::new(&places::join(".", directory))).collect(),
-            protected: Protected::new(
-                source.protected_paths.iter().flatten().map(String::as_str).chain(home),
-            )
-            .map_err(|problem| invalid(&format!("{path}.protectedPaths"), problem))?,
-            sandbox: source.sandbox.clone().unwrap_or_default(),
+            trusted,
+            protected,
+            sandbox: Sandbox::default(),
         })
     }
 
-    pub(crate) fn inspect(&self, args: Object<'_>) -> Ruling {
-        let mut walk = Walk::new(self);
-        match self.walk(&mut walk, args) {
-            Ok(()) => walk
-                .added
-                .map_or_else(|| self.common.rule(Lane::Read, "every command only reads"), Ruling::clone),
-            Err(why) => self.common.ask(&why),
+    pub fn recipe(&self) -> &[u8] {
+        &self.recipe
+    }
+
+    pub fn from_recipe(recipe: &[u8]) -> Option<Self> {
+        Self::follow("", recipe).ok()
+    }
+
+    pub(crate) fn inspect(&self, common: &Common, args: Object<'_>, walk: &ShellWalker) -> Ruling {
+        let walked = common
+            .check_args(args, &[&DIRECTORY_ARGS, &HARMLESS_ARGS])
+            .and_then(|()| walk(self, args.members()));
+        match walked.map(|index| index.map(|index| self.added.get(index))) {
+            Ok(None) => common.rule(Lane::Read, "every command only reads"),
+            Ok(Some(Some(added))) => added.ruling.clone(),
+            Ok(Some(None)) => common.ask(NOT_A_READ),
+            Err(why) => common.ask(&why),
         }
     }
 
-    fn walk(&self, walk: &mut Walk<'_>, args: Object<'_>) -> Checked {
-        self.common.check_args(args, &[&DIRECTORY_ARGS, &HARMLESS_ARGS])?;
+    /// `members`: the tape of the members of a call's arguments.
+    pub fn walk(&self, members: &[u8]) -> Walked {
+        let mut walk = Walk::new(self);
+        self.check(&mut walk, Object::from_members(members))?;
+        Ok(walk.added)
+    }
+
+    fn check(&self, walk: &mut Walk<'_>, args: Object<'_>) -> Checked {
         let word = |value: Value<'_>| {
             parse::check_text(value.as_str().ok_or("a word of the command is not a string")?).map(Arg::known)
         };
@@ -139,12 +189,12 @@ impl Shell {
             walk.check_path(&directory)?;
             walk.move_to(&directory);
         }
-        match args.get(&self.common.arg) {
+        match args.get(&self.arg) {
             Some(Value::List(words)) if words.count() <= parse::MOST_TOKENS => {
                 walk.run(&words.map(word).collect::<Checked<Vec<_>>>()?)
             }
             Some(script @ Value::String(_)) => walk.script(script.as_str().unwrap_or("\0")),
-            _ => doubt(format!("`{}` is not a command", self.common.arg)),
+            _ => doubt(format!("`{}` is not a command", self.arg)),
         }
     }
 }

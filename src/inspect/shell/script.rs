@@ -10,7 +10,6 @@ use super::arg::{Arg, Count, RELATIVE};
 use super::expand::Place;
 use super::variables::{check_exported, is_name};
 use super::{Checked, Shell, doubt, parse};
-use crate::policy::Ruling;
 
 /// Scripts inside scripts are parsed again and loops are walked again, so all of that is counted.
 const MOST_WORK: usize = 256 << 10;
@@ -32,7 +31,7 @@ pub struct Walk<'s> {
     pub shell: &'s Shell,
     pub state: State,
     /// The strictest of the policy's own commands that the script uses.
-    pub added: Option<&'s Ruling>,
+    pub added: Option<usize>,
     work: usize,
     depth: usize,
 }

@@ -1,13 +1,56 @@
 //! A policy as its author writes it. The JSON Schema and TypeScript types come from these types.
+//!
+//! It is a crate of its own so that it can be built for size, while the core is built for speed.
+#![cfg_attr(
+    not(test),
+    deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)
+)]
+
+mod shorthand;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
 use serde::Deserialize;
 
-use super::approvers::Asked;
-use super::shorthand::{OneOrMany, WordOr, present};
-use crate::Limits;
+use self::shorthand::present;
+pub use self::shorthand::{OneOrMany, WordOr};
+
+/// Reads JSON text. An error begins with the path of its cause, such as `policy.tools.pay`.
+#[inline(never)]
+pub fn parse(text: &str) -> Result<PolicySource, String> {
+    let mut parser = serde_json::Deserializer::from_str(text);
+    let source = serde_path_to_error::deserialize(&mut parser).map_err(|error| {
+        let path = if error.path().iter().len() == 0 { String::new() } else { format!(".{}", error.path()) };
+        let mut cause = error.inner().to_string().replace("expected f64", "expected a number");
+        // A host makes the text from its own values, so a place in it would mean nothing to the user.
+        cause.truncate(cause.rfind(" at line 1 column ").unwrap_or(usize::MAX));
+        format!("policy{path}: {cause}")
+    })?;
+    parser.end().map(|()| source).map_err(|cause| format!("policy: {cause}"))
+}
+
+/// Bounds on the arguments of one call.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    /// Size of the arguments as canonical JSON. Default: 16 MiB.
+    pub bytes: usize,
+    /// Levels of nested lists and objects. Default: 128.
+    pub depth: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { bytes: 16 << 20, depth: 128 }
+    }
+}
+
+impl Limits {
+    /// The most that a policy may ask for, given wasm's stack and 32-bit memory.
+    pub const HIGHEST: Self = Self { bytes: 128 << 20, depth: 512 };
+}
 
 /// What happens to a call, loosest first.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
@@ -221,6 +264,20 @@ pub struct Rule {
     /// For a confirm rule: fields whose values the approver must type.
     #[serde(default, deserialize_with = "present")]
     pub retype: Option<OneOrMany>,
+}
+
+/// What a tool or a rule demands of its approvers.
+#[derive(Clone, Copy, Default)]
+pub struct Asked<'s> {
+    pub approvers: Option<&'s [String]>,
+    pub quorum: Option<u8>,
+    pub retype: Option<&'s OneOrMany>,
+}
+
+impl Asked<'_> {
+    pub fn names_signers(&self) -> bool {
+        self.approvers.is_some() || self.quorum.is_some()
+    }
 }
 
 impl Tool {

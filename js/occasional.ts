@@ -1,0 +1,5 @@
+// What many gates never use. A page downloads it only when it is first needed.
+
+export * from "./audit.js";
+export { gatedFetch } from "./fetch.js";
+export { Reviews } from "./reviews.js";

@@ -1,0 +1,237 @@
+import asyncio
+import contextlib
+import contextvars
+import inspect
+import logging
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import Any, Self, TypeVar, Unpack
+
+from ._audit import Audit
+from ._call import ONLY_HOLD, Call
+from ._core.answers import Ticket, read_ruling
+from ._core.frame import Core, Operation, required, sized
+from ._desk import Desk
+from ._ledger import Ledger
+from ._stores.memory import MemoryStore
+from ._stores.store import Store
+from ._tool import Function, refuse, wrap
+from ._types import (
+    Ask,
+    Classification,
+    Decision,
+    GateError,
+    Json,
+    NotRun,
+    Outcome,
+    Pending,
+    Request,
+    RunOptions,
+    Value,
+    misuse,
+)
+from ._values import snapshot, to_json
+
+_POLL_SECONDS = 0.05
+_DEEPEST_POLICY = 64
+_SETTLED = ("not_pending", "expired", "unknown_request")
+_Result = TypeVar("_Result")
+
+_running: contextvars.ContextVar[str | None] = contextvars.ContextVar("confirmgate execution", default=None)
+
+
+def _key_ring(secret: str | bytes | Sequence[str | bytes] | None, store: Store) -> list[bytes]:
+    if secret is None and isinstance(store, MemoryStore):
+        return [store.secret]
+    ring = [secret] if secret is None or isinstance(secret, str | bytes) else list(secret)
+    if not all(isinstance(one, str | bytes) for one in ring):
+        raise GateError("weak_secret", "a secret is missing; make one with `openssl rand -hex 32`")
+    return [one.encode() if isinstance(one, str) else one or b"" for one in ring]
+
+
+class Gate(Desk, Audit):
+    """Lets reads through, holds side effects until they are approved, and keeps the evidence. Threads may share one."""
+
+    def __init__(
+        self,
+        policy: Mapping[str, Any],
+        store: Store,
+        *,
+        secret: str | bytes | Sequence[str | bytes] | None = None,
+        clock: Callable[[], float] = time.time,
+        ask: Ask | None = None,
+        notify: Callable[[dict[str, Any]], object] | None = None,
+    ) -> None:
+        if not hasattr(store, "commit") or isinstance(store, type):
+            raise misuse("store is required: MemoryStore(), or SqliteStore(path)")
+        try:
+            spelt = to_json(policy, "policy", _DEEPEST_POLICY)[0].decode()
+        except GateError as error:
+            raise GateError("invalid_policy", error.message) from None
+        self._ledger = Ledger(Core(spelt, _key_ring(secret, store)), store, clock)
+        self._ask, self._notify = ask, notify
+        self._opened = self._tell if notify else None
+
+    def _action(self, core: Core, tool: str, args: Json) -> bytes:
+        return sized(snapshot(core, {} if args is None else args).tape) + required(tool, "tool")
+
+    def classify(self, tool: str, args: Json = None) -> Classification:
+        """The policy's answer, with no side effect. An invalid action is in the `deny` lane."""
+        try:
+            with self._ledger as core:
+                return read_ruling(core.call(Operation.CLASSIFY, self._action(core, tool, args)))
+        except GateError as error:
+            if error.code not in ("invalid_action", "too_large"):
+                raise
+            return Classification("deny", error.code, error.message)
+
+    def digest(self, tool: str, args: Json = None) -> str:
+        """Hex SHA-256 of the RFC 8785 text of `{ args, tool, v: 1 }`."""
+        with self._ledger as core:
+            return core.call(Operation.DIGEST, self._action(core, tool, args)).text()
+
+    def lane_of(self, tool: str) -> str | None:
+        """A tool's lane, unless that depends on its arguments."""
+        with self._ledger as core:
+            return core.call(Operation.FIXED_LANE, required(tool, "tool")).optional()
+
+    @property
+    def idempotency_key(self) -> str | None:
+        """Inside `execute`, what is unique to this execution. Pass it to a service that drops duplicates."""
+        return _running.get()
+
+    def hold(self, tool: str, args: Json = None, **options: Unpack[RunOptions]) -> Pending | None:
+        """Opens or finds the request, if the call has to wait for one. It never runs or spends anything."""
+        step = Call(self._ledger, tool, args, options, self._opened, ONLY_HOLD).advance()
+        return step if isinstance(step, Pending) else None
+
+    def run(
+        self, tool: str, args: Json, execute: Callable[[Json], Value], **options: Unpack[RunOptions]
+    ) -> Outcome[Value]:
+        """Calls `execute` with the gate's own copy of the arguments, if it may. What it raises is audited."""
+        if not callable(execute) or inspect.iscoroutinefunction(execute):
+            raise misuse("execute must be a plain function; for an async one use run_async")
+        call, ask, asked = Call(self._ledger, tool, args, options, self._opened), options.get("ask", self._ask), None
+        while isinstance(step := call.advance(ask is None), Pending) and ask:
+            if call.is_new_question(asked):
+                asked = step.request
+                self._apply(asked.id, asked.digest, ask(asked))
+            while not call.has_moved_on():
+                time.sleep(_POLL_SECONDS)
+        if not isinstance(step, Ticket):
+            assert step
+            return step
+        outer = _running.set(step.key)
+        try:
+            value = execute(call.args)
+            if inspect.iscoroutine(value):
+                value.close()
+                raise misuse("execute gave a coroutine; use run_async")
+        # An interrupt does not show that the action had no effect, so it leaves the outcome unknown.
+        except Exception as error:
+            call.record(step, error)
+            raise
+        finally:
+            _running.reset(outer)
+        return call.done(step, value)
+
+    async def run_async(
+        self, tool: str, args: Json, execute: Callable[[Json], Awaitable[Value]], **options: Unpack[RunOptions]
+    ) -> Outcome[Value]:
+        """Like `run`. A durable store is used from another thread. Cancelling `execute` leaves the outcome unknown."""
+        if not callable(execute):
+            raise misuse("execute must be a function")
+        call, ask, asked = Call(self._ledger, tool, args, options, self._opened), options.get("ask", self._ask), None
+        while isinstance(step := await self._aside(call.advance, ask is None), Pending) and ask:
+            if call.is_new_question(asked):
+                asked = step.request
+                await self._put_to(ask, asked, call)
+            while not await self._aside(call.has_moved_on):
+                await asyncio.sleep(_POLL_SECONDS)
+        if not isinstance(step, Ticket):
+            assert step
+            return step
+        outer = _running.set(step.key)
+        try:
+            executing = execute(call.args)
+            value: Value = await executing if inspect.isawaitable(executing) else executing
+        except Exception as error:
+            await self._aside(call.record, step, error)
+            raise
+        finally:
+            _running.reset(outer)
+        return await self._aside(call.done, step, value)
+
+    async def _put_to(self, ask: Ask, request: Request, call: Call) -> None:
+        """A question is cancelled when someone else decides first."""
+        id, digest, answer = request.id, request.digest, ask(request)
+        if inspect.isawaitable(answer):
+            question = asyncio.ensure_future(answer)
+            try:
+                while not (await asyncio.wait([question], timeout=_POLL_SECONDS))[0]:
+                    if await self._aside(call.has_moved_on):
+                        return
+            finally:
+                question.cancel()
+            answer = question.result()
+        await self._aside(self._apply, id, digest, answer)
+
+    async def _aside(self, work: Callable[..., _Result], *given: object) -> _Result:
+        return work(*given) if self._ledger.store.is_volatile else await asyncio.to_thread(work, *given)
+
+    def _apply(self, id: str, digest: str, decision: object) -> None:
+        if decision is None:
+            return
+        if not isinstance(decision, Decision) or not isinstance(decision.approved, bool):
+            raise misuse("ask must give a Decision or None, and can be async only for run_async")
+        try:
+            if decision.approved:
+                self.approve(id, by=decision.by, digest=digest, typed=decision.typed, sign=decision.sign)
+            else:
+                self.reject(id, by=decision.by, reason=decision.reason)
+        except GateError as error:
+            # Someone else decided first, or time ran out. The request itself tells which.
+            if error.code not in _SETTLED:
+                raise
+
+    def _tell(self, id: str) -> None:
+        """The request is stored by now, so a failure here must not fail the agent's call."""
+        assert self._notify
+        try:
+            self._notify(self.review(id))
+        except Exception:
+            logging.getLogger("confirmgate").exception("could not notify of %s", id)
+
+    def tool(
+        self,
+        name: str | None = None,
+        *,
+        context: str | None = None,
+        options: Callable[..., RunOptions] | None = None,
+        otherwise: Callable[[NotRun], Any] = refuse,
+        **fixed: Unpack[RunOptions],
+    ) -> Callable[[Function], Function]:
+        """Decorates a plain or async function, whose parameters become the arguments.
+
+        `context` names a parameter that is not one, such as a framework's. `options` is given its value, and gives
+        more options for each call. `otherwise` answers a call that does not run; by default it raises a `GateError`.
+        """
+        if callable(name):
+            raise misuse("write @gate.tool(), with parentheses")
+
+        def merged(*given: object) -> RunOptions:
+            return fixed | options(*given) if options else fixed
+
+        return lambda function: wrap(self, function, name or function.__name__, context, merged, otherwise)
+
+    def close(self) -> None:
+        """Ends waits, writes what is still owed, and closes the store."""
+        with self._ledger, contextlib.closing(self._ledger.store):
+            self._ledger.is_closed = True
+            self._ledger.settle()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
