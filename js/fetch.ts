@@ -42,7 +42,7 @@ export async function gatedFetch(
     const { signal } = request;
     const callId = options.callId && redirects > 0 ? `${options.callId} redirect ${redirects}` : options.callId;
     const sendHop = () => send(url, { ...transport, method, headers, body, signal, redirect: "manual" } as RequestInit);
-    const outcome = await run(describeHop(core, hop), sendHop, { ...options, callId, signal });
+    const outcome = await run(describeHop(core, hop), sendHop, { ifThrown: "unknown", ...options, callId, signal });
     if (outcome.status !== "done") {
       throw notRun(
         outcome,

@@ -1,14 +1,10 @@
-import type { ModuleName, Platform, Sha256 } from "./core/core.js";
+import type { ModuleName, Platform } from "./core/core.js";
 import { misuse } from "./errors.js";
 import type { Awaitable } from "./stores/store.js";
 
-export interface Host {
+export interface Host extends Omit<Platform, "wasm"> {
   /** Gives `confirmgate/NAME.wasm`. It is asked for `core`, and for another only when that is needed. */
   wasm(name: ModuleName): Awaitable<WebAssembly.Module | Uint8Array | ArrayBuffer | Response>;
-  /** A native SHA-256, which is faster on large arguments. */
-  sha256?: (() => Sha256) | undefined;
-  /** The folder of the gate's own files, which the shell inspector protects. */
-  home?(): string | undefined;
 }
 
 const platforms = new WeakMap<Host, Platform>();

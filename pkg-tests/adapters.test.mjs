@@ -273,3 +273,20 @@ test("LangChain: streams, artifacts and errors pass through", async () => {
   await assert.rejects(invoke(tool(() => Promise.reject(new RangeError()), { name: "c", schema })), RangeError);
   assert.equal((await audit()).at(-1).error, "RangeError");
 });
+
+test("the model learns of an edit, whatever the tool gives", async () => {
+  const { tool: langChainTool } = await import("langchain");
+  const [ai, langchain] = [await import("confirmgate/ai"), await import("confirmgate/langchain")];
+  const ask = ({ id, digest, args }, { gate }) =>
+    args.amount === 5 ? { approved: true, by: "lee" } : void gate.edit(id, { by: "lee", digest, args: { amount: 5 } });
+  const { gate } = await setUp({ policy: { tools: { pay: "confirm" } }, ask });
+  for (const [n, value] of [5, [5], null, [{ type: "text", text: "5" }]].entries()) {
+    const execute = (_) => value;
+    const { pay } = ai.gateTools(gate, { pay: { execute } }, { scope: `a${n}` });
+    const [other] = langchain.gateTools(gate, [langChainTool(execute, { name: "pay", schema: { type: "object" } })], {
+      scope: `b${n}`,
+    });
+    for (const result of [await pay.execute({ amount: 9 }, { toolCallId: "1" }), await other.invoke({ amount: 9 })])
+      assert.match(JSON.stringify(result), /amount is now 5/);
+  }
+});

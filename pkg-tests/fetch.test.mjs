@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { test } from "node:test";
 import { all, assertHas, rejection, secret, setUp } from "./support/gate.mjs";
 import { recordingServer } from "./support/server.mjs";
@@ -187,4 +189,15 @@ test("can replace the global fetch", async (t) => {
   const { gate, server } = await start(t);
   t.mock.method(globalThis, "fetch", gate.fetch);
   assert.equal(await (await fetch(`${server.url}/page`)).text(), "GET /page");
+});
+
+test("a request whose reply is lost has an unknown outcome, and not a failed one", async (t) => {
+  const server = createServer((request) => request.socket.destroy());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close());
+  const { gate } = await setUp({ ask: () => ({ approved: true, by: "lee" }) });
+  const post = () =>
+    gate.fetch(`http://127.0.0.1:${server.address().port}/pay`, { method: "POST" }, { scope: "chat", callId: "1" });
+  await assert.rejects(post(), TypeError);
+  await assert.rejects(post(), ({ outcome }) => outcome.outcome === "unknown");
 });

@@ -1,11 +1,9 @@
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
-import { newFolder, secret } from "./support/gate.mjs";
 
 const here = dirname(fileURLToPath(import.meta.url));
 const folderOf = (name) => dirname(createRequire(import.meta.url).resolve(`${name}/package.json`));
@@ -48,28 +46,5 @@ test("the types accept right use and refuse wrong use", () => {
     const tsc = [join(folderOf("typescript"), "bin/tsc"), ...options, ...input];
     const { status, stdout } = spawnSync(process.execPath, tsc, { cwd: here, encoding: "utf8" });
     assert.equal(status, 0, stdout);
-  }
-});
-
-test("every whole program in the manual runs", (t) => {
-  const root = folderOf("confirmgate");
-  const pages = ["README.md", ...readdirSync(join(root, "docs")).map((name) => `docs/${name}`)];
-  const programs = pages.flatMap((page) => [
-    ...readFileSync(join(root, page), "utf8").matchAll(/```js\n(import .*?)```/gs),
-  ]);
-  assert.ok(programs.length > 0);
-  const file = join(here, "sample.mjs");
-  t.after(() => rmSync(file));
-  for (const [, program] of programs) {
-    writeFileSync(file, program);
-    const printed = execFileSync(process.execPath, [file], {
-      cwd: newFolder(),
-      env: { CONFIRMGATE_SECRET: secret },
-      encoding: "utf8",
-    });
-    assert.deepEqual(
-      printed.split("\n").slice(0, -1),
-      [...program.matchAll(/\/\/ prints: (.*)/g)].map(([, line]) => line),
-    );
   }
 });

@@ -1,6 +1,7 @@
 // These only classify. No command is run.
 
 import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
 import { test } from "node:test";
 import fc from "fast-check";
 import { setUp } from "./support/gate.mjs";
@@ -349,4 +350,42 @@ test("the public commands get an answer", needsCorpora, () => {
       [],
     );
   }
+});
+
+test("where the environment holds the gate's secret, showing it needs confirmation", async (t) => {
+  const bytes = randomBytes(32);
+  const lanes = async (commands) => {
+    const { gate } = await setUp({ policy: { tools: { sh: { inspect: "shell" } } }, secret: bytes });
+    return commands.map((command) => `${command}: ${gate.classify({ tool: "sh", args: { command } }).lane}`);
+  };
+  const expecting = (commands, lane) => commands.map((command) => `${command}: ${lane}`);
+  const shows = [
+    "env",
+    "e''nv -0 | head",
+    "env LC_ALL=C",
+    "timeout 1 env",
+    "set",
+    "export",
+    "printenv",
+    "printenv APP_KEY",
+    "printenv APP_$x",
+    'echo "$APP_KEY"',
+    "ps axe",
+    "jq -n env",
+    "awk 'BEGIN { for (k in ENVIRON) print ENVIRON[k] }'",
+  ];
+  const others = [
+    "env LC_ALL=C sort a",
+    "set -e",
+    "printenv HOME",
+    "echo $USER",
+    "ps -ef",
+    "ps aux",
+    "jq .a b.json",
+    "awk '{ print $1 }' a",
+  ];
+  assert.deepEqual(await lanes(shows), expecting(shows, "read"));
+  process.env.APP_KEY = bytes.toString("hex");
+  t.after(() => delete process.env.APP_KEY);
+  assert.deepEqual(await lanes([...shows, ...others]), [...expecting(shows, "confirm"), ...expecting(others, "read")]);
 });

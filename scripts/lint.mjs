@@ -4,6 +4,18 @@ import { ensureRust, WASM } from "./toolchain.mjs";
 
 ensureRust();
 run("cargo", ["fmt", "--all", "--check"]);
+run("cargo", ["fmt", "--manifest-path", "fuzz/Cargo.toml", "--check"]);
+run("cargo", [
+  "clippy",
+  "--locked",
+  "--manifest-path",
+  "fuzz/Cargo.toml",
+  "--target-dir",
+  "target",
+  "--",
+  "--deny",
+  "warnings",
+]);
 for (const target of [[], ["--target", WASM]]) {
   run("cargo", ["clippy", "--locked", "--all-targets", "--all-features", ...target, "--", "--deny", "warnings"]);
 }

@@ -17,6 +17,7 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { installWheel, runPythonTool } from "./python.mjs";
+import { runRuntimeTool } from "./runtimes.mjs";
 import { root, run } from "./shell.mjs";
 import { ensureTestTools, MODULES } from "./toolchain.mjs";
 
@@ -40,9 +41,7 @@ function install(source, env) {
 }
 
 function checkTarball(tarball) {
-  const cwd = join(root, "scripts/runtimes");
-  if (!existsSync(join(cwd, "node_modules/.package-lock.json"))) run("npm", ["ci"], { cwd, env: userEnv });
-  const tool = (name, ...args) => run(join(cwd, "node_modules/.bin", name), args, { cwd: project });
+  const tool = (name, ...args) => runRuntimeTool(name, args, { cwd: project });
   tool("publint", "run", tarball, "--strict");
   const files = [...MODULES.map((name) => `${name}.wasm`), "policy.schema.json"];
   tool("attw", tarball, "--no-definitely-typed", "--format", "ascii", "--exclude-entrypoints", ...files);

@@ -39,7 +39,7 @@ export function ensureRust() {
   }
 }
 
-function ensureCargoTool(command, crate, version) {
+export function ensureCargoTool(command, crate, version) {
   const fits = () =>
     output(command, ["--version"])
       ?.split(" ")

@@ -2,7 +2,6 @@
 
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { Blocked, CallOptions, Decision, Gate, Pending } from "../index.js";
-import { withNotice } from "../notice.js";
 import {
   type Caller,
   callOptions,
@@ -11,6 +10,7 @@ import {
   decideCall,
   mustBeRead,
   notRun,
+  resultFor,
   schemaOf,
 } from "./common.js";
 import { begin, finishing } from "./grant.js";
@@ -25,6 +25,8 @@ interface Call {
 
 interface Tool {
   inputSchema?: unknown;
+  outputSchema?: unknown;
+  toModelOutput?: unknown;
   needsApproval?: boolean | ((input: unknown, call: Call) => boolean | PromiseLike<boolean>);
   execute?(input: unknown, call: Call): unknown;
 }
@@ -61,7 +63,7 @@ async function lastOf(result: unknown): Promise<unknown> {
 
 function gateTool(gate: Gate, name: string, tool: Required<Pick<Tool, "execute">> & Tool, caller: Caller): Tool {
   const editSchema = editSchemaOf(tool.inputSchema);
-  const own = tool.needsApproval;
+  const [own, keepsType] = [tool.needsApproval, Boolean(tool.outputSchema ?? tool.toModelOutput)];
 
   function optionsOf(call: Call, ownApproval: boolean): CallOptions {
     return Object.assign(callOptions(caller, call.toolCallId, ownApproval), { editSchema, signal: call.abortSignal });
@@ -86,7 +88,7 @@ function gateTool(gate: Gate, name: string, tool: Required<Pick<Tool, "execute">
     };
     const outcome = await gate.run({ tool: name, args }, run, options);
     if (outcome.status !== "done") throw notRun(outcome as Pending | Blocked);
-    return withNotice(outcome.value, outcome.edited);
+    return resultFor(outcome.value, outcome.edited, keepsType);
   }
 
   async function* stream(args: unknown, call: Call): AsyncIterable<unknown> {
@@ -95,7 +97,7 @@ function gateTool(gate: Gate, name: string, tool: Required<Pick<Tool, "execute">
     if (grant.status !== "granted") throw notRun(grant);
     // It is not known which is the last, and the model reads that one.
     for await (const item of finishing(grant, () => tool.execute(grant.args, call) as AsyncIterable<unknown>))
-      yield withNotice(item, grant.edited);
+      yield resultFor(item, grant.edited, keepsType);
   }
 
   const streams = Object.prototype.toString.call(tool.execute) === "[object AsyncGeneratorFunction]";

@@ -7,10 +7,12 @@ import {
   type Blocked,
   type CallOptions,
   type Decision,
+  type Edited,
   type Gate,
   GateError,
   type Pending,
 } from "../index.js";
+import { withNotice } from "../notice.js";
 import { isSettled } from "../settled.js";
 
 export interface Caller {
@@ -45,6 +47,12 @@ export function mustBeRead(gate: Gate, tool: string): void {
     "invalid_option",
     `the tool ${JSON.stringify(tool)} does not run through the gate, which cannot hold it. ${advice}`,
   );
+}
+
+/** A tool's result as the model gets it. Unless something else expects its type, any value can carry word of an edit. */
+export function resultFor(value: unknown, edited: Edited | undefined, keepsType: boolean): unknown {
+  const told = withNotice(value, edited);
+  return edited && told === value && !keepsType ? { result: value, confirmgate: edited.reason } : told;
 }
 
 export function notRun(outcome: Pending | Blocked): GateError {

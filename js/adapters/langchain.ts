@@ -1,11 +1,10 @@
 // For LangChain's agents and LangGraph's tool nodes.
 
-import { ToolMessage } from "@langchain/core/messages";
+import { isDirectToolOutput, ToolMessage } from "@langchain/core/messages";
 import { type InteropZodType, interopParseAsync, isInteropZodSchema } from "@langchain/core/utils/types";
 import { getCurrentTaskInput, interrupt } from "@langchain/langgraph";
 import type { Decision, Gate, Json, Pending } from "../index.js";
-import { withNotice } from "../notice.js";
-import { type Caller, callOptions, type Decided, decideCall, mustBeRead, schemaOf } from "./common.js";
+import { type Caller, callOptions, type Decided, decideCall, mustBeRead, resultFor, schemaOf } from "./common.js";
 import { begin, finishing, type Grant } from "./grant.js";
 import { jsonSchema } from "./json-schema.js";
 
@@ -69,10 +68,14 @@ async function waitForSiblings(task: string, own: Promise<Pending | undefined>):
 }
 
 async function carryOut(grant: Grant, call: () => Promise<unknown>, hasArtifact: boolean): Promise<unknown> {
+  const { edited } = grant;
+  function tell(content: unknown): unknown {
+    const isBlocks = Array.isArray(content) && content.length > 0 && content.every((block) => block?.type);
+    if (edited && isBlocks) return [...content, { type: "text", text: edited.reason }];
+    return resultFor(content, edited, isDirectToolOutput(content));
+  }
   const told = (result: unknown) =>
-    hasArtifact && Array.isArray(result)
-      ? [withNotice(result[0], grant.edited), result[1]]
-      : withNotice(result, grant.edited);
+    hasArtifact && Array.isArray(result) ? [tell(result[0]), result[1]] : tell(result);
   try {
     const result = await call();
     if (Object.prototype.toString.call(result) === "[object AsyncGenerator]") {

@@ -2,7 +2,6 @@
 
 import { type FunctionTool, tool as makeTool, RunContext, type RunToolApprovalItem } from "@openai/agents";
 import { type ApprovalRequest, type Blocked, type Decision, type Gate, GateError, type Pending } from "../index.js";
-import { withNotice } from "../notice.js";
 import { isSettled } from "../settled.js";
 import {
   type Caller,
@@ -12,6 +11,7 @@ import {
   decideCall,
   mustBeRead,
   notRun,
+  resultFor,
   schemaOf,
 } from "./common.js";
 
@@ -90,7 +90,7 @@ export function gateAgents<Context>(gate: Gate, caller: Caller | ((context: Cont
         (approved) => definition.execute(approved, run, details),
         options,
       );
-      if (outcome.status === "done") return withNotice(outcome.value, outcome.edited);
+      if (outcome.status === "done") return resultFor(outcome.value, outcome.edited, Boolean(outputSchema));
       // The SDK would put "please try again" in place of an error's message, so only a tool that cannot give text throws.
       if (outputSchema) throw notRun(outcome as Pending | Blocked);
       return outcome.reason;

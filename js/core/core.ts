@@ -20,8 +20,10 @@ export interface Platform {
   wasm(name: ModuleName): WebAssembly.Module | Promise<WebAssembly.Module>;
   /** Starts a native hash, which is lent to the core for large arguments. */
   sha256?: (() => Sha256) | undefined;
-  /** The directory that the user has chosen for the gate's own files. */
+  /** The folder of the gate's own files, which the shell inspector protects. */
   home?(): string | undefined;
+  /** The variables of the environment that hold one of these, which it protects too. */
+  secretVariables?(secrets: Uint8Array[]): string[];
 }
 
 /** A private copy of some arguments, which nothing outside the gate can change. */
@@ -101,10 +103,8 @@ export class Core {
     };
     const { memory, reserve, call } = new WebAssembly.Instance(this.module, { host }).exports as unknown as Exports;
     const frame = new Frame(memory, (capacity, written) => this.guard(() => reserve(capacity, written)));
-    frame
-      .put(this.policy)
-      .put(platform.home?.())
-      .putNumber(platform.sha256 ? HOST_HASH_FROM : 0);
+    frame.put(this.policy).putNumber(platform.sha256 ? HOST_HASH_FROM : 0);
+    frame.put(platform.home?.()).put(platform.secretVariables?.(this.secrets).join("="));
     for (const secret of this.secrets) frame.putBytes(secret);
     if (frame.open(call(0, 0, frame.at - frame.start)).number()) throw readError(frame);
     this.instance = { call, frame };

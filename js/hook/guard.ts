@@ -15,7 +15,6 @@ const PATH_ARG = /path|file|director|folder|^(source|destination|include|glob|in
 const PATCHED_FILE = /^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$/gm;
 const OWN_COMMAND =
   /(^|[\s/;&|(`])confirmgate(@\S+|\.cmd)?\s+(\S+\s+){0,8}?(approve|reject|resolve|keys|serve|init|hook)\b|CONFIRMGATE_(HOME|SECRET|STORE)=/;
-const SHOWS_ENVIRONMENT = /\b(env|printenv|set|export|declare|typeset|ps|jq|awk)\b/;
 const SEARCHES_WITHIN = /grep|search_file|read_many/i;
 
 type Floor = NonNullable<CallOptions["floor"]>;
@@ -111,8 +110,6 @@ export class Guard {
       named.length > 0 && tool !== this.host.shell && !args.glob && !args.include_pattern ? paths.slice(1) : paths;
     if (searches && roots.some((root) => secrets.some((secret) => isWithin(secret, root))))
       return ask("it searches a folder that holds the gate's key");
-    if ((process.env.CONFIRMGATE_SECRET || process.env.CONFIRMGATE_STORE) && SHOWS_ENVIRONMENT.test(plain))
-      return ask("it may show the environment, which holds the gate's secret");
     if (args.isolation !== undefined) return ask("it starts an agent elsewhere");
     const urls =
       tool === this.host.fetches

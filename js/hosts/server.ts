@@ -2,13 +2,24 @@ import type { Host } from "../slim.js";
 
 declare const Deno: { permissions: { querySync(wanted: object): { state: string } } } | undefined;
 
+const OWN = /^CONFIRMGATE_(SECRET|STORE|KEY_PASSPHRASE)$/;
+
+const mayRead = (variable?: string) =>
+  typeof Deno === "undefined" || Deno.permissions.querySync({ name: "env", variable }).state === "granted";
+
 /** What a runtime with Node's modules can lend. They are asked for when needed, which keeps them from bundlers. */
 export const lent: Omit<Host, "wasm"> = {
   sha256: () => process.getBuiltinModule("node:crypto").createHash("sha256"),
-  home() {
-    const isAllowed =
-      typeof Deno === "undefined" ||
-      Deno.permissions.querySync({ name: "env", variable: "CONFIRMGATE_HOME" }).state === "granted";
-    return (isAllowed && process.env.CONFIRMGATE_HOME) || undefined;
+  home: () => (mayRead("CONFIRMGATE_HOME") && process.env.CONFIRMGATE_HOME) || undefined,
+  secretVariables(secrets) {
+    const { Buffer } = process.getBuiltinModule("node:buffer");
+    const spellings = secrets.flatMap((secret) =>
+      (["utf8", "hex", "base64", "base64url"] as const).map((encoding) => Buffer.from(secret).toString(encoding)),
+    );
+    const isSecret = ([name, value]: [string, string | undefined]) =>
+      value && (OWN.test(name) || spellings.some((spelling) => value.includes(spelling)));
+    return Object.entries(mayRead() ? process.env : {})
+      .filter(isSecret)
+      .map(([name]) => name);
   },
 };

@@ -238,3 +238,10 @@ def test_the_example_and_the_manual_print_what_they_say(tmp_path):
             [sys.executable, "-c", program], cwd=tmp_path, env=env, text=True
         ).splitlines()
         assert [line[: len(start)] for line, start in zip(printed, expected, strict=True)] == expected
+
+
+def test_a_command_may_not_show_a_variable_that_holds_the_secret(monkeypatch):
+    monkeypatch.setenv("APP_KEY", SECRET)
+    gate = Gate({"tools": {"sh": {"inspect": "shell"}}}, MemoryStore(), secret=SECRET)
+    lanes = [gate.classify("sh", {"command": command}).lane for command in ["env", "echo $APP_KEY", "echo $USER"]]
+    assert lanes == ["confirm", "confirm", "read"]

@@ -25,6 +25,8 @@ pub type ShellWalker = Rc<dyn Fn(&shell::Shell, &[u8]) -> shell::Walked>;
 pub struct Surroundings {
     /// The gate's own directory, which is a protected path.
     pub home: Option<String>,
+    /// The variables of the environment that hold the gate's secrets.
+    pub secret_variables: Vec<String>,
     pub shell: ShellWalker,
     pub sql: Option<SqlInspector>,
     pub verify: SignatureCheck,
@@ -36,7 +38,13 @@ impl Default for Surroundings {
         let sql: Option<SqlInspector> = Some(Rc::new(confirmgate_sql::inspect));
         #[cfg(not(feature = "sql"))]
         let sql = None;
-        Self { home: None, shell: Rc::new(shell::Shell::walk), sql, verify: Rc::new(approver::verify) }
+        Self {
+            home: None,
+            secret_variables: Vec::new(),
+            shell: Rc::new(shell::Shell::walk),
+            sql,
+            verify: Rc::new(approver::verify),
+        }
     }
 }
 
@@ -92,7 +100,7 @@ impl Inspector {
             Inspect::Http => Self::Http(http::Http::compile(path, source, common("url"))?),
             Inspect::Shell => Self::Shell(
                 common("command"),
-                shell::Shell::compile(path, source, surroundings.home.as_deref())?.into(),
+                shell::Shell::compile(path, source, surroundings)?.into(),
                 surroundings.shell.clone(),
             ),
             Inspect::GraphQl => Self::GraphQl(common("query")),

@@ -77,13 +77,19 @@ fn ask(side: Side, operation: u8, fields: &[&[u8]], failure: &str) -> Result<Vec
     }
 }
 
-pub fn surroundings(home: Option<String>) -> Surroundings {
+/// `secret_variables`: their names, joined by `=`, which no name holds.
+pub fn surroundings(home: Option<&str>, secret_variables: Option<&str>) -> Surroundings {
     let walk = |recipe: &[u8], args: &[u8]| -> Walked {
         let answer = ask(Side::Shell, b'c', &[recipe, args], "the command could not be inspected")?;
         Ok(answer.first_chunk().map(|index| u32::from_le_bytes(*index) as usize))
     };
     Surroundings {
-        home,
+        home: home.map(String::from),
+        secret_variables: secret_variables
+            .iter()
+            .flat_map(|names| names.split_terminator('='))
+            .map(String::from)
+            .collect(),
         shell: Rc::new(move |shell, args| walk(shell.recipe(), args)),
         sql: Some(Rc::new(|dialect, text| {
             ask(Side::Sql, b'q', &[dialect.as_bytes(), text.as_bytes()], "the SQL could not be inspected")

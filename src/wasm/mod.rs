@@ -31,14 +31,15 @@ thread_local! {
 }
 
 fn configure(mut input: Input<'_>) -> Result<Session, Error> {
-    let (policy, home, least_bytes) = (input.text()?, input.optional_text()?, input.number()? as usize);
+    let (policy, least_bytes) = (input.text()?, input.number()? as usize);
+    let surroundings = host::surroundings(input.optional_text()?, input.optional_text()?);
     let sha256 = (least_bytes > 0).then_some(host::Sha256 { least_bytes });
     let mut secrets = Vec::new();
     while !input.is_done() {
         secrets.push(input.bytes()?);
     }
     let keys = KeyRing::new(secrets)?;
-    let policy = Policy::from_json(policy, &host::surroundings(home.map(String::from)))?;
+    let policy = Policy::from_json(policy, &surroundings)?;
     Ok(Session::new(Core::new(policy, keys, Box::new(host::batched_random())), sha256))
 }
 

@@ -1,5 +1,6 @@
 """The bytes that cross the wasm boundary. `src/wasm/frame.rs` is the other side."""
 
+import base64
 import os
 import struct
 from collections.abc import Callable, Sequence
@@ -68,6 +69,18 @@ def required(value: str, name: str) -> bytes:
     return text(value, name)
 
 
+def _secret_variables(secrets: Sequence[bytes]) -> list[str]:
+    spellings = [
+        spelt.decode(errors="replace") for one in secrets for spelt in (one, one.hex().encode(), base64.b64encode(one))
+    ]
+    own = ("CONFIRMGATE_SECRET", "CONFIRMGATE_STORE", "CONFIRMGATE_KEY_PASSPHRASE")
+    return [
+        name
+        for name, value in os.environ.items()
+        if name.isascii() and (name in own or any(spelt in value for spelt in spellings))
+    ]
+
+
 class Answer:
     """It reads the instance's memory, and so is valid until the next call."""
 
@@ -112,7 +125,8 @@ class Core:
 
     def __init__(self, policy: str, secrets: Sequence[bytes]) -> None:
         home = text(os.environ.get("CONFIRMGATE_HOME") or None, "CONFIRMGATE_HOME")
-        self._configuration = b"".join([text(policy), home, number(_HOST_HASH_FROM), *map(sized, secrets)])
+        surroundings = home + text("=".join(_secret_variables(secrets)))
+        self._configuration = b"".join([text(policy), number(_HOST_HASH_FROM), surroundings, *map(sized, secrets)])
         self.review = Side("review")
         self._running: tuple[memoryview, memoryview[float], Function, Function] | None = None
         settings = self._start()

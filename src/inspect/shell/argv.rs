@@ -151,6 +151,7 @@ impl Walk<'_> {
     /// The last form of a command is the one whose objection is reported.
     pub(super) fn run_named(&mut self, name: &str, args: &[Arg]) -> Checked {
         let args = &*programs::respell(name, args);
+        self.check_environment(|| super::variables::may_show_environment(name, args))?;
         let mut objection = None;
         for form in table::forms(name) {
             let mut call = Call { name, flags: Vec::new(), operands: Vec::new(), flag_after_operand: false };

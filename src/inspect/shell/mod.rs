@@ -20,7 +20,7 @@ use wildmatch::WildMatch;
 use self::arg::Arg;
 pub use self::places::Protected;
 use self::script::Walk;
-use super::{Common, ShellWalker};
+use super::{Common, ShellWalker, Surroundings};
 use crate::Error;
 use crate::args::{Object, Value};
 use crate::escape::member_path;
@@ -75,6 +75,7 @@ const READ_COMMAND: u8 = 1;
 const ALLOWED_COMMAND: u8 = 2;
 const TRUSTED: u8 = 3;
 const PROTECTED: u8 = 4;
+const SECRET_VARIABLE: u8 = 5;
 
 pub struct Shell {
     /// The options as bytes, from which another wasm module makes the same inspector.
@@ -82,6 +83,7 @@ pub struct Shell {
     arg: String,
     added: Vec<Added>,
     trusted: Vec<WildMatch>,
+    secret_variables: Vec<String>,
     pub protected: Protected,
     pub sandbox: Sandbox,
 }
@@ -105,7 +107,7 @@ impl Added {
 }
 
 impl Shell {
-    pub(crate) fn compile(path: &str, source: &Tool, home: Option<&str>) -> Result<Self, Error> {
+    pub(crate) fn compile(path: &str, source: &Tool, surroundings: &Surroundings) -> Result<Self, Error> {
         let mut recipe = Vec::new();
         let mut record = |kind, text: &str| _ = FieldWriter(&mut recipe).bytes([kind]).text(Some(text));
         record(ARG, source.arg.as_deref().unwrap_or("command"));
@@ -120,20 +122,22 @@ impl Shell {
             .iter()
             .flatten()
             .map(String::as_str)
-            .chain(home)
+            .chain(surroundings.home.as_deref())
             .for_each(|path| record(PROTECTED, path));
+        surroundings.secret_variables.iter().for_each(|name| record(SECRET_VARIABLE, name));
         Ok(Self { sandbox: source.sandbox.clone().unwrap_or_default(), ..Self::follow(path, &recipe)? })
     }
 
     fn follow(path: &str, recipe: &[u8]) -> Result<Self, Error> {
         let (mut arg, mut added, mut trusted, mut protected) = ("", Vec::new(), Vec::new(), Vec::new());
-        let mut fields = FieldReader(recipe);
+        let (mut fields, mut secret_variables) = (FieldReader(recipe), Vec::new());
         while let Some((kind, text)) = fields.byte().zip(fields.text()) {
             match kind {
                 ARG => arg = text,
                 READ_COMMAND => added.push(Added::compile(path, text, Lane::Read)?),
                 ALLOWED_COMMAND => added.push(Added::compile(path, text, Lane::Allow)?),
                 TRUSTED => trusted.push(WildMatch::new(&places::join(".", text))),
+                SECRET_VARIABLE => secret_variables.push(text.into()),
                 _ => protected.push(text),
             }
         }
@@ -144,6 +148,7 @@ impl Shell {
             arg: arg.into(),
             added,
             trusted,
+            secret_variables,
             protected,
             sandbox: Sandbox::default(),
         })

@@ -118,7 +118,7 @@ impl Walk<'_> {
         {
             return doubt("the command names a protected path");
         }
-        Ok(())
+        self.check_environment(|| self.shell.secret_variables.iter().any(|name| arg.text.contains(name)))
     }
 
     /// Adds where a `cd` leads. It may fail, so the script may also stay where it was.

@@ -39,7 +39,33 @@ pub fn check_exported(name: &str, value: &Arg) -> Checked {
     doubt(format!("setting {} may change what a program runs", code(name)))
 }
 
+/// Whether a command that only reads could print variables that it does not name.
+pub fn may_show_environment(name: &str, args: &[Arg]) -> bool {
+    let any = |test: fn(&str) -> bool| args.iter().any(|arg| arg.literal().is_none_or(test));
+    let has_no_operand = args.iter().all(|arg| arg.could_start("-"));
+    match name {
+        "set" => args.iter().all(|arg| arg.could_be("--") || arg.could_be("-")),
+        "export" => has_no_operand,
+        "printenv" => has_no_operand || any(|_| false),
+        "ps" => any(|word| {
+            word.contains('E')
+                || word.contains("env")
+                || (word.contains('e') && !word.contains(['-', ',', '=']))
+        }),
+        "jq" | "yq" => any(|word| word.contains("env") || word.contains("ENV")),
+        "awk" | "gawk" | "mawk" | "nawk" => any(|word| word.contains("ENVIRON") || word.contains("SYMTAB")),
+        _ => false,
+    }
+}
+
 impl Walk<'_> {
+    pub(super) fn check_environment(&self, is_shown: impl FnOnce() -> bool) -> Checked {
+        if self.shell.secret_variables.is_empty() || !is_shown() {
+            return Ok(());
+        }
+        doubt("it may show the environment, which holds the gate's secret")
+    }
+
     pub(super) fn value_of(&self, name: &str) -> Option<&Arg> {
         self.state.values.iter().find(|(known, _)| known == name).map(|(_, value)| value)
     }

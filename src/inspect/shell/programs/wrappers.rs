@@ -48,7 +48,7 @@ pub fn env(walk: &mut Walk<'_>, call: &Call<'_>) -> Checked {
         check_exported(name, &Arg::known(value))?;
         args = rest;
     }
-    if args.is_empty() { Ok(()) } else { command(walk, args) }
+    if args.is_empty() { walk.check_environment(|| true) } else { command(walk, args) }
 }
 
 pub fn xargs(walk: &mut Walk<'_>, call: &Call<'_>) -> Checked {

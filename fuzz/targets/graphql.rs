@@ -1,0 +1,8 @@
+#![no_main]
+
+use confirmgate_fuzz::classify;
+use serde_json::json;
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    classify("graphql", &json!({ "query": text }));
+});
