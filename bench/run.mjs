@@ -15,6 +15,7 @@ const PARTS = [
   "integrations",
   "extension",
   "hosts",
+  "shapes",
 ];
 const chosen = process.argv.slice(2);
 

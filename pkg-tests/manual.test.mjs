@@ -41,7 +41,7 @@ function run(program, cwd = newFolder()) {
   try {
     return execFileSync(process.execPath, [file], {
       cwd,
-      env: { PATH: process.env.PATH, CONFIRMGATE_SECRET: secret, CONFIRMGATE_HOME: cwd },
+      env: { PATH: process.env.PATH, CONFIRMGATE_SECRET: secret, CONFIRMGATE_HOME: newFolder() },
       encoding: "utf8",
     });
   } finally {
@@ -84,7 +84,7 @@ const PARTS = {
       const before = `${CHAT} import { Agent, run } from "@openai/agents"; import { mockModel } from "./support/agents/openai.mjs";
       const refundOptions = { name: "pay", description: "", parameters: schema, execute };`;
       const pause =
-        'agent.model = mockModel(calls); const { state, interruptions: [interruption] } = await run(agent, "Go", { context: { chatId } });';
+        'agent.model = mockModel(calls); agent.toolUseBehavior = "stop_on_first_tool"; const { state, interruptions: [interruption] } = await run(agent, "Go", { context: { chatId } });';
       assert.equal(run(`${before}\n${pauseBefore(sample, pause)} await run(agent, state);`), "paid\n");
     },
   ],

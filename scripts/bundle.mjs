@@ -38,15 +38,12 @@ function siblings(ending) {
 }
 
 async function small(options) {
-  const [{ path, text }] = (await build({ ...options, minify: true, sourcemap: "inline", write: false })).outputFiles;
+  const [{ path, text }] = (await build({ ...options, minifySyntax: true, sourcemap: "inline", write: false }))
+    .outputFiles;
   const sourceMap = { content: "inline", url: `${basename(path)}.map`, includeSources: true };
-  // Node prints the whole line from which an uncaught error was thrown.
-  const { code, map } = await minify(text, {
-    module: true,
-    format: { max_line_len: 500 },
-    compress: { passes: 2 },
-    sourceMap,
-  });
+  // For an uncaught error, Node prints its class's name and the whole line from which it was thrown.
+  const legible = { mangle: { reserved: ["GateError"] }, format: { max_line_len: 1000 } };
+  const { code, map } = await minify(text, { module: true, compress: { passes: 3 }, ...legible, sourceMap });
   writeFileSync(path, code);
   writeFileSync(`${path}.map`, map);
 }

@@ -5,6 +5,7 @@ import {
   type Captured,
   type Deliver,
   HANDSHAKE,
+  initOf,
   type Order,
   type Proposed,
   type Send,
@@ -44,19 +45,7 @@ function replyOf(response: Response, { redirected, isUnfollowed, location }: Del
 async function carry({ url, init: given, body, isFormData }: Captured, shim: MessagePort): Promise<Verdict> {
   // The page wrote the message, so this is what checks it.
   const request = new Request(url, given);
-  const { method, mode, credentials, cache, redirect, referrer, referrerPolicy, integrity, keepalive } = request;
-  const init = {
-    method,
-    mode,
-    credentials,
-    cache,
-    redirect,
-    referrer,
-    referrerPolicy,
-    integrity,
-    keepalive,
-    headers: [...request.headers],
-  };
+  const init = initOf(request);
   const [followsInput, aborted] = [navigator.userActivation.isActive, new AbortController()];
   const isTooLarge = body !== null && ("size" in body ? body.size : body.byteLength) > LARGEST_BODY;
   let bytes = body && !isTooLarge ? new Uint8Array("size" in body ? await body.arrayBuffer() : body) : undefined;

@@ -1,4 +1,4 @@
-import { type Captured, HANDSHAKE, type Verdict } from "./messages.js";
+import { type Captured, HANDSHAKE, initOf, type Verdict } from "./messages.js";
 
 const { port1: bridge, port2 } = new MessageChannel();
 dispatchEvent(new MessageEvent(HANDSHAKE, { ports: [port2] }));
@@ -14,20 +14,7 @@ export function isPlainRead(method: string, headers: Headers, hasBody: boolean):
 
 /** Hands a request to the extension, and leaves its body unused. `given`: what that was made from. */
 export async function capture(request: Request, given: unknown): Promise<Verdict> {
-  const { url, method, mode, credentials, cache, redirect, referrer, referrerPolicy, integrity, keepalive, signal } =
-    request;
-  const init = {
-    method,
-    mode,
-    credentials,
-    cache,
-    redirect,
-    referrer,
-    referrerPolicy,
-    integrity,
-    keepalive,
-    headers: [...request.headers],
-  };
+  const [{ url, signal }, init] = [request, initOf(request)];
   // A Blob takes two trips to the browser's process, but lets a file of any size pass uncopied.
   const isInMemory = typeof given === "string" || given instanceof URLSearchParams;
   const body = request.body && (await (isInMemory ? request.clone().arrayBuffer() : request.clone().blob()));

@@ -11,6 +11,23 @@ export type Init = Pick<
   headers: Pairs;
 };
 
+export function initOf(request: Request): Init {
+  const { method, mode, credentials, cache, redirect, referrer, referrerPolicy, integrity, keepalive, headers } =
+    request;
+  return {
+    method,
+    mode,
+    credentials,
+    cache,
+    redirect,
+    referrer,
+    referrerPolicy,
+    integrity,
+    keepalive,
+    headers: [...headers],
+  };
+}
+
 /** From the shim. */
 export interface Captured {
   url: string;
