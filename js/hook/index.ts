@@ -5,7 +5,8 @@ import { fileURLToPath } from "node:url";
 import { setUpHome } from "../home/folder.js";
 import { type HomeOptions, homeSecrets, namedStore, policyFile } from "../home/options.js";
 import { homePaths } from "../home/paths.js";
-import { type CallOptions, createGate, type Outcome, type Store } from "../index.js";
+import { type CallOptions, createGate, type Gate, type Outcome, type Policy, type Store } from "../index.js";
+import { checkJsonText } from "../json-text.js";
 import { runWithin, waitingReason } from "../patience.js";
 import { sqliteStore } from "../stores/sqlite.js";
 import { Guard } from "./guard.js";
@@ -14,10 +15,30 @@ import { firstDirectory, readCall } from "./input.js";
 import { hookPolicy, readPolicy } from "./policy.js";
 import type { HookOptions } from "./process.js";
 
-async function openStore(options: HomeOptions): Promise<Store> {
-  return namedStore(options) === undefined
+interface Opened {
+  gate: Gate;
+  store: Store;
+  key: string;
+}
+
+/** For the helper. A SQLite store opens its file again when it is next used. */
+let kept: Opened | undefined;
+
+async function openGate(options: HomeOptions, policy: Policy, secret: string[]): Promise<Opened> {
+  const key = JSON.stringify([policy, secret]);
+  if (kept?.key === key) return kept;
+  const isHomes = namedStore(options) === undefined;
+  const store = isHomes
     ? sqliteStore(homePaths().store)
     : (await (await import("../home/index.js")).openHome(options)).store;
+  try {
+    const opened = { gate: await createGate({ policy, secret, store, clock: "store" }), store, key };
+    if (isHomes) kept = opened;
+    return opened;
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
 }
 
 /** Opens the gate for a call, and gives `use` what it needs to run it. */
@@ -57,21 +78,19 @@ async function withCall<T>(
   const action = { tool: call.tool, args: call.cwd === first ? call.args : { ...call.args, [place]: call.cwd } };
   const scope = `${conversation} in ${first.slice(-200).toWellFormed()}`;
 
-  const opened = await openStore(options);
+  const { gate, store: opened } = await openGate(options, policy, secret);
   try {
-    const gate = await createGate({ policy, secret, store: opened, clock: "store" });
-    // Refuses what parsing has changed: a repeated key, or an integer that a double cannot hold.
-    gate.digest({ tool: "input", argsJson: text });
+    checkJsonText(gate, text);
     const isRead = gate.classify(action).lane === "read";
     const floor = guard.floor(gate, call, isRead);
     // The host does the executing, so all that is recorded here is that the call was let through.
     const run = (options: CallOptions) => gate.run(action, (_, { lane }) => lane, options);
     const result = await use(run, { scope, purpose: call.purpose, editable: false, floor }, isRead && !floor);
-    await gate.close();
+    // This writes the result that a read still owes, and leaves the gate usable.
+    await (kept?.gate === gate ? gate.checkpoint() : gate.close());
     return result;
-  } catch (error) {
+  } finally {
     await opened.close();
-    throw error;
   }
 }
 

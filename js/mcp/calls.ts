@@ -4,6 +4,7 @@ import { userInfo } from "node:os";
 import { schemaOf } from "../adapters/common.js";
 import { begin, type Grant } from "../adapters/grant.js";
 import type { Action, ApprovalRequest, Ask, Gate, Policy } from "../index.js";
+import { checkJsonText } from "../json-text.js";
 import { runWithin, waitingReason } from "../patience.js";
 import { type Catalog, mirroredHeaders } from "./catalog.js";
 import { type Form, formFor, showsForms } from "./elicitation.js";
@@ -80,8 +81,7 @@ export class Calls {
     const { gate, policy, scope, catalog, waitMs } = this.around;
     const { name, arguments: args, requestState, inputResponses, ...rest } = request.params ?? {};
     const tool = typeof name === "string" ? name.toWellFormed() : "";
-    // Refuses what parsing has changed: a repeated key, or an integer that a double cannot hold.
-    gate.digest({ tool: "message", argsJson: line });
+    checkJsonText(gate, line);
     // Some servers match keys in any letter case, and would find another tool or other arguments.
     if (Object.keys(rest).some((key) => /^(name|arguments|requeststate)$/iu.test(key)))
       throw new Error("a parameter is given twice");
