@@ -3,6 +3,9 @@
 import { email } from "./inputs.mjs";
 import { race } from "./race.mjs";
 
+/** Counted across measurements, since a call id works once. */
+let calls = 0;
+
 export const policy = { tools: { act: "confirm", look: "read" } };
 
 const inTurn = (call) => () => async (inputs) => {
@@ -22,7 +25,6 @@ export async function timeStore(gate, write, rounds = 15) {
     inTurn(async (args) => {
       for (let n = 0; n < count; n++) await write(JSON.stringify(args));
     });
-  let calls = 0;
   const scoped = (args) => cycle(gate, args, { scope: `chat ${calls >> 3}`, callId: `${calls++}` });
   return {
     "a read": await race([inTurn((args) => gate.run({ tool: "look", args }, () => {})), writes(1)], email, 400, rounds),
