@@ -3,7 +3,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 
 const page = readFileSync(new URL("../docs/performance.md", import.meta.url), "utf8");
-const rows = [...page.split("\n## ")[1].matchAll(/^\| (.+?) \| [\d,.]+ µs \| [\d,.]+ µs \| \**([\d.]+)x\** \|[^|]*\|$/gm)];
+const rows = [
+  ...page.split("\n## ")[1].matchAll(/^\| (.+?) \| [\d,.]+ µs \| [\d,.]+ µs \| \**([\d.]+)x\** \|[^|]*\|$/gm),
+];
 const [LEFT, TOP, ROW, UNIT] = [190, 44, 22, 66];
 const bottom = TOP + rows.length * ROW;
 

@@ -87,5 +87,9 @@ if (!process.env.CONFIRMGATE_INSTALLING) {
     ],
     buildCore,
   );
-  await stage("dist/.stamp", ["js", "generated", "scripts", "package.json", "tsconfig.json"], buildPackage);
+  await stage(
+    "dist/.stamp",
+    ["js", "generated", "scripts/bundle.mjs", "scripts/extension.mjs", "package.json", "tsconfig.json"],
+    buildPackage,
+  );
 }
