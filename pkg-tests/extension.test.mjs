@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { extensionPath, launchGuarded, proveEnforcement, stageExtension } from "confirmgate/playwright";
 import { chromium } from "playwright-core";
 import { addAuthenticator, assertPresentable, newPage } from "./support/browser.mjs";
@@ -358,7 +359,9 @@ describe("the extension", needsChromium, () => {
       "--disable-component-update",
       "--disable-sync",
     ];
-    for (const round of [1, 2]) {
+    const loads = () => received.filter(({ path }) => path === "/over").length;
+    // A navigation that races the loading of the extension may never start, which shows nothing either way.
+    for (let starts = 0; loads() < 2 && starts < 30; starts++) {
       const browser = spawn(
         chromiumPath,
         [
@@ -371,11 +374,12 @@ describe("the extension", needsChromium, () => {
         { stdio: "ignore" },
       );
       const exited = once(browser, "exit");
-      await until(() => received.filter(({ path }) => path === "/over").length === round).finally(
-        () => browser.kill() && exited,
-      );
+      const before = loads();
+      for (let looks = 0; loads() === before && looks < 60; looks++) await sleep(100);
+      browser.kill();
+      await exited;
     }
-    assert.equal(effects().length, 0);
+    assert.deepEqual([loads() >= 2, effects().length], [true, 0]);
   });
 
   test("a dropped connection leaves the outcome unknown, and an abort withdraws the request", async (t) => {
