@@ -1,5 +1,8 @@
 // What the extension adds to a page load and to a request that the policy lets through.
 
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { launchGuarded } from "confirmgate/playwright";
 import { chromium } from "playwright-core";
 import { chromiumPath as executablePath, needsWiki } from "../pkg-tests/support/needs.mjs";
@@ -11,7 +14,7 @@ import { median, report, round } from "./measure.mjs";
 async function alternate(pages, count, measure) {
   const times = pages.map(() => []);
   for (let n = -10; n < count; n++) {
-    for (const index of n % 2 ? [0, 1] : [1, 0]) {
+    for (const index of n % 2 ? pages.keys() : [...pages.keys()].reverse()) {
       const time = await measure(pages[index], n);
       if (n >= 0) times[index].push(time);
     }
@@ -36,11 +39,20 @@ export default async function () {
   const { shop } = await startSites(owner);
   const endpoints = [{ method: "POST", url: shop("/*"), lane: "allow" }];
   const policy = { tools: { fetch: { inspect: "http", endpoints, maxPerHour: 1e6 } } };
+  // Chromium writes into an extension's folder.
+  const oneRule = mkdtempSync(join(tmpdir(), "confirmgate-bench-"));
+  cpSync(new URL("probes/one-rule", import.meta.url), oneRule, { recursive: true });
+  owner.after(() => rmSync(oneRule, { recursive: true }));
   const contexts = [
     (await launchGuarded(chromium, { executablePath, policy })).context,
     await chromium.launchPersistentContext("", { executablePath }),
+    await chromium.launchPersistentContext("", {
+      executablePath,
+      args: [`--disable-extensions-except=${oneRule}`, `--load-extension=${oneRule}`],
+    }),
   ];
-  const pages = await Promise.all(contexts.map((context) => context.newPage()));
+  const loading = await Promise.all(contexts.map((context) => context.newPage()));
+  const pages = loading.slice(0, 2);
   const figures = ([ours, plain]) => `${round(ours)} ms, plain ${round(plain)} ms: `;
 
   const scripts = (n) =>
@@ -51,10 +63,10 @@ export default async function () {
     sites.DokuWiki = () => `${url}/doku.php?id=start&do=index`;
   }
   for (const [name, urlOf] of Object.entries(sites)) {
-    const times = await alternate(pages, 100, (page, n) => load(page, urlOf(n)));
+    const times = await alternate(loading, 100, (page, n) => load(page, urlOf(n)));
     report(
       `page load: ${name}`,
-      `${figures(times)}${(times[0] / times[1]).toFixed(3)}x`,
+      `${figures(times)}${(times[0] / times[1]).toFixed(3)}x, one rule and no code ${(times[2] / times[1]).toFixed(3)}x`,
       "at most 1.05x",
       times[0] / times[1] <= 1.05,
     );

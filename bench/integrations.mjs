@@ -9,6 +9,7 @@ import { MemorySaver } from "@langchain/langgraph";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import * as openai from "@openai/agents";
+import canonicalize from "canonicalize";
 import { createGate, memoryStore } from "confirmgate";
 import { gateTools } from "confirmgate/ai";
 import { gateTools as gateLangChain } from "confirmgate/langchain";
@@ -18,11 +19,12 @@ import { mockModel as aiModel } from "../pkg-tests/support/agents/ai.mjs";
 import { schema } from "../pkg-tests/support/agents/common.mjs";
 import { mockModel as langChainModel } from "../pkg-tests/support/agents/langchain.mjs";
 import { mockModel as openAiModel } from "../pkg-tests/support/agents/openai.mjs";
+import { baselineGate } from "./baseline-gate.mjs";
 import { median, report, round } from "./measure.mjs";
 
 const pathOf = (name) => fileURLToPath(import.meta.resolve(name));
 const bin = join(pathOf("confirmgate"), "../bin.cjs");
-const execute = ({ amount }) => `seen ${amount}`;
+const see = ({ amount }) => `seen ${amount}`;
 
 /** Median microseconds. A gap of 2% is below the drift between rounds, so the sides take turns call by call. */
 async function alternate(sides, count) {
@@ -38,21 +40,22 @@ async function alternate(sides, count) {
   return times.map(median);
 }
 
-function reportCost(what, [ours, bare], most) {
+function reportCost(what, [ours, bare, peer], most, peerName) {
+  const beside = peer ? `, ${peerName} ${(peer / bare).toFixed(3)}x` : "";
   report(
     what,
-    `${round(ours)} µs, bare ${round(bare)} µs: costs ${(ours / bare).toFixed(3)}x`,
+    `${round(ours)} µs, bare ${round(bare)} µs: costs ${(ours / bare).toFixed(3)}x${beside}`,
     `at most ${most}x`,
     ours / bare <= most,
   );
 }
 
-/** One step: the model calls a tool, and the tool runs. Each side is given a gate or none, and the model's calls. */
+/** One step: the model calls a tool, and the tool runs. Each side is given a gate or none, the model's calls and the tool. */
 const FRAMEWORKS = {
   ...Object.fromEntries(
     ["ai", "ai6"].map((version) => [
       version,
-      async (gate, calls) => {
+      async (gate, calls, execute) => {
         const [{ generateText, tool }, model] = [await import(version), await aiModel(version, calls)];
         const plain = { pay: tool({ inputSchema: schema, execute }) };
         const tools = gate ? gateTools(gate, plain, { scope: "chat" }) : plain;
@@ -60,7 +63,7 @@ const FRAMEWORKS = {
       },
     ]),
   ),
-  "OpenAI Agents"(gate, calls) {
+  "OpenAI Agents"(gate, calls, execute) {
     const { tool } = gate ? gateAgents(gate, { scope: "chat" }) : openai;
     const tools = [tool({ name: "pay", description: "Pays", parameters: schema, execute })];
     return () => {
@@ -73,7 +76,7 @@ const FRAMEWORKS = {
       return () => openai.run(agent, "Go");
     };
   },
-  LangChain(gate, calls) {
+  LangChain(gate, calls, execute) {
     const plain = [langchain.tool(execute, { name: "pay", schema, returnDirect: true })];
     const tools = gate ? gateLangChain(gate, plain) : plain;
     const agent = langchain.createAgent({ model: langChainModel(calls, 5000), tools, checkpointer: new MemorySaver() });
@@ -87,10 +90,18 @@ async function adapters() {
       const gate = await createGate({ policy: { tools: { pay } }, store: memoryStore() });
       let n = 0;
       const calls = () => [{ id: `call ${n}`, args: { to: "ana", amount: n++, currency: "EUR" } }];
+      const peer = baselineGate(canonicalize, { pay: "read" });
+      const behindPeer = async (args) => (await peer.run({ tool: "pay", args }, see)).value;
+      const sides = [
+        await setUp(gate, calls, see),
+        await setUp(undefined, calls, see),
+        await setUp(undefined, calls, behindPeer),
+      ];
       reportCost(
         `${name}: a step, ${lane}`,
-        await alternate([await setUp(gate, calls), await setUp(undefined, calls)], name === "LangChain" ? 1000 : 3000),
+        await alternate(sides, name === "LangChain" ? 1000 : 3000),
         1.02,
+        "a hand-written gate's read",
       );
     }
   }
@@ -101,8 +112,9 @@ async function proxy(folder, env) {
   writeFileSync(path, "Hello\n".repeat(20));
   writeFileSync(policy, "tools: { read_text_file: read }");
   const server = [pathOf("@modelcontextprotocol/server-filesystem/dist/index.js"), folder];
+  const relay = [pathOf("./probes/relay.mjs"), join(folder, "relay.db"), process.execPath, ...server];
   const clients = [];
-  for (const args of [[bin, "mcp", "--policy", policy, "--", process.execPath, ...server], server]) {
+  for (const args of [[bin, "mcp", "--policy", policy, "--", process.execPath, ...server], server, relay]) {
     clients.push(new Client({ name: "bench", version: "1" }));
     await clients.at(-1).connect(new StdioClientTransport({ command: process.execPath, args, env, stderr: "ignore" }));
   }
@@ -110,7 +122,12 @@ async function proxy(folder, env) {
     if ((await client.callTool({ name: "read_text_file", arguments: { path } })).isError)
       throw new Error("the read failed");
   };
-  reportCost("MCP proxy: a small read", await alternate(clients.map(read), 3000), 2);
+  reportCost(
+    "MCP proxy: a small read",
+    await alternate(clients.map(read), 3000),
+    2,
+    "a bare relay with a synced write",
+  );
   for (const client of clients) await client.close();
 }
 

@@ -3,6 +3,8 @@
 import { email } from "./inputs.mjs";
 import { race } from "./race.mjs";
 
+const DAY = 86_400_000;
+
 /** Counted across measurements, since a call id works once. */
 let calls = 0;
 
@@ -20,50 +22,68 @@ export async function cycle(gate, args, options) {
   if (status !== "done") throw new Error(`the cycle ended as ${status}`);
 }
 
-export async function timeStore(gate, write, rounds = 15) {
+const random = (length) => crypto.getRandomValues(new Uint8Array(length));
+const hex = (length) => Array.from(random(length), (byte) => byte.toString(16).padStart(2, "0")).join("");
+
+/** Commits noise of the right size, which no gate will read. */
+function committer(store, entries) {
+  const lines = new TextEncoder().encode(`{"filler":"${"x".repeat(320)}"}\n`.repeat(entries));
+  function link(_, last) {
+    const seq = (last ? new DataView(last.buffer, last.byteOffset).getUint32(0, true) : 0) + entries;
+    const head = new Uint8Array(44);
+    new DataView(head.buffer).setUint32(0, seq, true);
+    return { lines, seq, head };
+  }
+  return async (writes) => {
+    if (!(await store.commit({ writes, at: Date.now(), link }))) throw new Error("a commit failed");
+  };
+}
+
+/** What a read and a cycle ask of the store, with no gate to decide, sign or encrypt. */
+function commitsAlone(store) {
+  const [twoEntries, oneEntry, value] = [committer(store, 2), committer(store, 1), random(260)];
+  async function cycle() {
+    const [key, now] = [`00${hex(15)}`, Date.now()];
+    const row = { key, value, keepUntil: now + DAY };
+    await oneEntry([{ ...row, version: 1, list: "pending", args: value, argsUntil: now + DAY }]);
+    await oneEntry([{ ...row, version: 2, argsUntil: now + DAY }]);
+    await oneEntry([{ ...row, version: 3, list: "started", argsUntil: 0 }]);
+    await oneEntry([{ ...row, version: 4, argsUntil: 0 }]);
+  }
+  return { read: inTurn(() => twoEntries([])), cycle: inTurn(cycle) };
+}
+
+/** For each call: its time, that of the bare writes, and that of its commits alone. */
+export async function timeStore(gate, store, write, rounds = 15) {
   const writes = (count) =>
     inTurn(async (args) => {
       for (let n = 0; n < count; n++) await write(JSON.stringify(args));
     });
+  const [read, alone] = [inTurn((args) => gate.run({ tool: "look", args }, () => {})), commitsAlone(store)];
   const scoped = (args) => cycle(gate, args, { scope: `chat ${calls >> 3}`, callId: `${calls++}` });
   return {
-    "a read": await race([inTurn((args) => gate.run({ tool: "look", args }, () => {})), writes(1)], email, 400, rounds),
-    "a cycle": await race([inTurn((args) => cycle(gate, args)), writes(4)], email, 100, rounds),
+    "a read": await race([read, writes(1), alone.read], email, 400, rounds),
+    "a cycle": await race([inTurn((args) => cycle(gate, args)), writes(4), alone.cycle], email, 100, rounds),
     "a cycle in a scope": await race([inTurn(scoped), writes(4)], email, 100, rounds),
   };
 }
 
 const BATCH = 50;
 
-/** Adds finished requests, each with an audit entry. They are noise of the right size, which no gate will read. */
+/** Adds finished requests, each with an audit entry. */
 export async function fill(store, count) {
-  const random = (length) => crypto.getRandomValues(new Uint8Array(length));
-  const hex = (length) => Array.from(random(length), (byte) => byte.toString(16).padStart(2, "0")).join("");
-  const lines = new TextEncoder().encode(`{"filler":"${"x".repeat(320)}"}\n`.repeat(BATCH));
-  function link(_, last) {
-    const seq = (last ? new DataView(last.buffer, last.byteOffset).getUint32(0, true) : 0) + BATCH;
-    const head = new Uint8Array(44);
-    new DataView(head.buffer).setUint32(0, seq, true);
-    return { lines, seq, head };
-  }
+  const commit = committer(store, BATCH);
   for (let added = 0; added < count; added += BATCH) {
-    const [shard, at] = [hex(1), Date.now()];
-    const row = () => ({
-      key: shard + hex(15),
-      version: 1,
-      value: random(260),
-      keepUntil: at + 86_400_000,
-      argsUntil: 0,
-    });
-    if (!(await store.commit({ writes: Array.from({ length: BATCH }, row), at, link })))
-      throw new Error("a commit failed");
+    const [shard, keepUntil] = [hex(1), Date.now() + DAY];
+    const row = () => ({ key: shard + hex(15), version: 1, value: random(260), keepUntil, argsUntil: 0 });
+    await commit(Array.from({ length: BATCH }, row));
   }
 }
 
 /** The same figures with 1,000 requests in the store, and then with a million. */
 export async function timeGrowth(gate, store, write) {
   await fill(store, 1000);
-  const small = await timeStore(gate, write, 5);
+  const small = await timeStore(gate, store, write, 5);
   await fill(store, 999_000);
-  return [small, await timeStore(gate, write, 5)];
+  return [small, await timeStore(gate, store, write, 5)];
 }

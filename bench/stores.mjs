@@ -50,8 +50,8 @@ export const SET_UPS = {
 };
 
 function reportStore(kind, figures) {
-  for (const [what, [ours, floor]] of Object.entries(figures)) {
-    const figure = `${round(ours)} µs, floor ${round(floor)} µs: costs ${round(ours / floor)}x`;
+  for (const [what, [ours, floor, alone]] of Object.entries(figures)) {
+    const figure = `${round(ours)} µs, floor ${round(floor)} µs: costs ${round(ours / floor)}x${alone ? `, its commits alone ${round(alone / floor)}x` : ""}`;
     report(`${kind}: ${what}`, figure, `at most ${TARGET}x`, ours / floor <= TARGET);
   }
 }
@@ -77,7 +77,7 @@ export async function onEachStore(grows, show) {
   for (const [kind, setUp] of Object.entries(SET_UPS).filter(([kind]) => isWanted(kind))) {
     const { store, write, stop } = await setUp();
     const gate = await createGate({ policy, store, secret: randomBytes(32) });
-    show(kind, await (grows ? timeGrowth(gate, store, write) : timeStore(gate, write)));
+    show(kind, await (grows ? timeGrowth(gate, store, write) : timeStore(gate, store, write)));
     await gate.close();
     await stop();
   }

@@ -12,6 +12,8 @@ const MOST_ISSUES = 10;
 const LONGEST_ISSUE = 300;
 /** Far past the core's limit on a name. It only spares copying a huge one. */
 const LONGEST_TOOL = 1024;
+/** As in `src/wasm/operations.rs`. */
+const JSON_TEXT = "\b";
 
 function invalid(message: string): GateError {
   return new GateError("invalid_action", message);
@@ -23,15 +25,21 @@ export function toolOf(action: Action): string {
   return typeof tool === "string" && tool.length <= LONGEST_TOOL && tool.isWellFormed() ? tool : "";
 }
 
-function givenArgs(core: Core, action: Action): unknown {
-  const { args, argsJson } = action ?? {};
-  if (argsJson === undefined) return args;
-  if (args !== undefined) throw invalid("the action has both args and argsJson; pass one");
+function givenText({ limits }: Core, action: Action): string | undefined {
+  const argsJson = action?.argsJson;
+  if (argsJson === undefined) return undefined;
+  if (action.args !== undefined) throw invalid("the action has both args and argsJson; pass one");
   if (typeof argsJson !== "string") throw invalid("argsJson must be JSON text");
-  if (argsJson.length > core.limits.bytes) throw tooManyBytes("args", core.limits);
+  if (argsJson.length > limits.bytes) throw tooManyBytes("args", limits);
   if (!argsJson.isWellFormed()) throw invalid("argsJson has a lone surrogate");
-  core.call(Operation.CheckJson, core.begin().put(argsJson));
-  return JSON.parse(argsJson);
+  return argsJson;
+}
+
+function givenArgs(core: Core, action: Action): unknown {
+  const text = givenText(core, action);
+  if (text === undefined) return action?.args;
+  core.call(Operation.CheckJson, core.begin().put(text));
+  return JSON.parse(text);
 }
 
 export function isFault(error: unknown): error is GateError {
@@ -79,6 +87,7 @@ export async function parsedArgsOf(core: Core, action: Action, schema: StandardS
 /** Puts an action to an operation that needs no store. */
 export function examine(core: Core, operation: Operation.Classify | Operation.Digest, action: Action): Frame {
   const tool = toolOf(action);
-  const args = core.snapshot(givenArgs(core, action));
-  return core.call(operation, core.beginWith(args).put(tool));
+  const text = givenText(core, action);
+  const input = text === undefined ? core.beginWith(core.snapshot(action?.args)) : core.begin().put(JSON_TEXT + text);
+  return core.call(operation, input.put(tool));
 }

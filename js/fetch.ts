@@ -1,7 +1,7 @@
 import type { Core, Snapshot } from "./core/core.js";
 import type { Fault } from "./core/steps.js";
 import { notRun } from "./errors.js";
-import { describeHop, type Hop, nextHop, REDIRECTS, settleBoundary } from "./hop.js";
+import { type Bytes, describeHop, type Hop, nextHop, REDIRECTS, settleBoundary } from "./hop.js";
 import { readBody } from "./streams.js";
 import type { CallOptions, FetchOptions, Outcome } from "./types.js";
 
@@ -15,12 +15,15 @@ export type RunFetch = <Reply>(
   options: CallOptions,
 ) => Promise<Outcome<Awaited<Reply>>>;
 
-async function firstHop(core: Core, request: Request, isFormData: boolean): Promise<Hop> {
+async function firstHop(core: Core, request: Request, given: unknown): Promise<Hop<Bytes | string>> {
   const headers = new Headers(request.headers);
   if (/^https?:/.test(request.referrer) && !headers.has("referer")) headers.set("referer", request.referrer);
+  const hop = { method: request.method, url: new URL(request.url), headers, redirects: 0 };
+  // Encoding a text and decoding it again would cost more than the rest of the call.
+  if (typeof given === "string" && !RANDOM_BOUNDARY.test(headers.get("content-type") ?? ""))
+    return { ...hop, body: given.toWellFormed() };
   const body = request.body ? await readBody(request.body, core.limits.bytes, request.signal) : undefined;
-  const hop = { method: request.method, url: new URL(request.url), headers, body, redirects: 0 };
-  return settleBoundary(core, hop, isFormData ? undefined : RANDOM_BOUNDARY);
+  return settleBoundary(core, { ...hop, body }, given instanceof FormData ? undefined : RANDOM_BOUNDARY);
 }
 
 export async function gatedFetch(
@@ -28,6 +31,7 @@ export async function gatedFetch(
   run: RunFetch,
   send: typeof fetch,
   request: Request,
+  givenBody: unknown,
   init: RequestInit | undefined,
   options: FetchOptions = {},
 ): Promise<Response> {
@@ -37,7 +41,7 @@ export async function gatedFetch(
     integrity: request.integrity,
   };
 
-  async function follow(hop: Hop, options: FetchOptions, previous?: Response): Promise<Response> {
+  async function follow(hop: Hop<Bytes | string>, options: FetchOptions, previous?: Response): Promise<Response> {
     const { method, url, headers, body = null, redirects } = hop;
     const { signal } = request;
     const callId = options.callId && redirects > 0 ? `${options.callId} redirect ${redirects}` : options.callId;
@@ -59,5 +63,5 @@ export async function gatedFetch(
     return follow(nextHop(core, hop, response.status, location), { ...options, token: undefined }, response);
   }
 
-  return follow(await firstHop(core, request, init?.body instanceof FormData), options);
+  return follow(await firstHop(core, request, givenBody), options);
 }

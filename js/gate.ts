@@ -6,7 +6,7 @@ import { readRuling } from "./core/answers.js";
 import { Core, type Platform } from "./core/core.js";
 import { Operation } from "./core/frame.js";
 import { Desk } from "./desk.js";
-import { fromStore, misuse, notRun, onStore } from "./errors.js";
+import { misuse, notRun, onStore } from "./errors.js";
 import type { RunFetch } from "./fetch.js";
 import { Ledger } from "./ledger.js";
 import { withNotice } from "./notice.js";
@@ -94,18 +94,11 @@ export async function assemble(platform: Platform, options: GateOptions): Promis
     queue: async (page) => (await reviews()).queue(page),
 
     async *pending() {
-      for await (const id of fromStore(() => store.list("pending"))) {
-        const { answer } = await ledger.transact({ operation: Operation.View, id });
-        if (answer.status === "viewed") yield answer.request;
-      }
+      yield* (await occasional()).pending(ledger);
     },
 
     async *unknown() {
-      await runner.results.flush();
-      for await (const id of fromStore(() => store.list("started"))) {
-        const { answer } = await ledger.transact({ operation: Operation.View, id });
-        if (answer.status === "started") yield answer.request;
-      }
+      yield* (await auditing()).unknown(ledger);
     },
 
     resolve: (id, resolution) => desk.resolve(id, resolution),
@@ -136,8 +129,8 @@ export async function assemble(platform: Platform, options: GateOptions): Promis
 
     async fetch(input, init, options) {
       // Made at once, since the caller may go on to change what it passed.
-      const request = new Request(input, init);
-      return (loaded ?? (await occasional())).gatedFetch(core, runFetch, send, request, init, options);
+      const [request, body] = [new Request(input, init), init?.body];
+      return (loaded ?? (await occasional())).gatedFetch(core, runFetch, send, request, body, init, options);
     },
 
     async close() {

@@ -10,12 +10,14 @@ const MOST_REDIRECTS = 20;
 export const REDIRECTS = [301, 302, 303, 307, 308];
 const BODY_HEADERS = ["content-encoding", "content-language", "content-length", "content-location", "content-type"];
 
+export type Bytes = Uint8Array<ArrayBuffer>;
+
 /** Only the gate holds its headers and bytes, so they cannot change. */
-export interface Hop {
+export interface Hop<Body = Bytes> {
   method: string;
   url: URL;
   headers: Headers;
-  body: Uint8Array<ArrayBuffer> | undefined;
+  body: Body | undefined;
   /** How many redirects led here. */
   redirects: number;
 }
@@ -35,16 +37,20 @@ function concealed(core: Core, name: string, value: string): string | undefined 
   return core.call(Operation.ConcealHeader, core.begin().put(name).put(value)).optional();
 }
 
+function describeBytes(core: Core, body: Bytes): string | { base64: string } {
+  const base64 = core.call(Operation.BinaryBody, core.begin().putBytes(body)).optional();
+  return base64 ? { base64 } : new TextDecoder("utf-8", { ignoreBOM: true }).decode(body);
+}
+
 /** The arguments that the policy and the approver see. */
-export function describeHop(core: Core, { method, url, headers, body }: Hop): Snapshot | Fault {
+export function describeHop(core: Core, { method, url, headers, body }: Hop<Bytes | string>): Snapshot | Fault {
   try {
     if (body && body.length > core.limits.bytes) throw tooManyBytes("the body", core.limits);
     const shown = [...new Set(headers.keys())].map((name) => {
       const value = headers.get(name) ?? "";
       return [name, concealed(core, name, value) ?? value];
     });
-    const base64 = body && core.call(Operation.BinaryBody, core.begin().putBytes(body)).optional();
-    const shownBody = base64 ? { base64 } : body && new TextDecoder("utf-8", { ignoreBOM: true }).decode(body);
+    const shownBody = typeof body === "object" ? describeBytes(core, body) : body;
     return core.snapshot({ method, url: url.href.split("#")[0], headers: Object.fromEntries(shown), body: shownBody });
   } catch (error) {
     return asFault(error);
@@ -52,12 +58,12 @@ export function describeHop(core: Core, { method, url, headers, body }: Hop): Sn
 }
 
 /** Follows the Fetch standard, and also keeps every concealed header from another origin. */
-export function nextHop(core: Core, hop: Hop, status: number, location: string): Hop {
+export function nextHop<Body>(core: Core, hop: Hop<Body>, status: number, location: string): Hop<Body> {
   const url = new URL(location, hop.url);
   if (!/^https?:$/.test(url.protocol) || url.username || url.password)
     throw new TypeError("fetch failed: the redirect is not to a plain HTTP URL");
   if (hop.redirects === MOST_REDIRECTS) throw new TypeError("fetch failed: too many redirects");
-  const next: Hop = {
+  const next: Hop<Body> = {
     ...hop,
     url,
     headers: new Headers(hop.headers),

@@ -2,4 +2,5 @@
 
 export * from "./audit.js";
 export { gatedFetch } from "./fetch.js";
+export * from "./lists.js";
 export { Reviews } from "./reviews.js";

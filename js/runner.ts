@@ -3,7 +3,7 @@ import { argsOf, parsedArgsOf, toolOf } from "./action.js";
 import type { Activity } from "./activity.js";
 import type { Snapshot } from "./core/core.js";
 import { Operation } from "./core/frame.js";
-import { argsOfCall, type Fault, type RunCall, RunFlag } from "./core/steps.js";
+import { type Fault, type RunCall, RunFlag } from "./core/steps.js";
 import { errorKind, GateError, misuse } from "./errors.js";
 import { type Committed, isThenable, type Ledger } from "./ledger.js";
 import type { Openings } from "./openings.js";
@@ -30,6 +30,13 @@ function flagsOf({ dryRun, editable, mayBeRetry, floor, secrets }: RunOptions): 
     (secrets ? RunFlag.HasSecrets : 0) |
     (lane ?? 0)
   );
+}
+
+/** Unlike `structuredClone`, it shares the strings. */
+function copyOf(value: Json): Json {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(copyOf);
+  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, copyOf(member)]));
 }
 
 /** Carries out what the core decides. */
@@ -135,11 +142,10 @@ export class Runner {
           if (question?.id !== request.id || answer.opened) {
             question?.end();
             // A copy, since `ask` must not be able to change what runs.
-            const { value: args } = core.snapshot(request.args, argsOfCall(settled.call));
-            question = this.waits.ask({ ...request, args }, ask, signal);
+            question = this.waits.ask({ ...request, args: copyOf(request.args) }, ask, signal);
           }
           await question.changed(answer.version);
-          call = { ...original, awaited: request.id };
+          original.awaited = request.id;
         } else return settled;
         signal?.throwIfAborted();
         settled = { call, committed: await this.ledger.transact(call), edited };

@@ -1,125 +1,10 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { describe, test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
-import { extensionPath, launchGuarded, proveEnforcement, stageExtension } from "confirmgate/playwright";
-import { chromium } from "playwright-core";
-import { addAuthenticator, assertPresentable, newPage } from "./support/browser.mjs";
-import { newHome } from "./support/command.mjs";
-import { newFolder } from "./support/gate.mjs";
-import { ed25519 } from "./support/keys.mjs";
-import { chromiumPath, needsChromium } from "./support/needs.mjs";
+import { needsChromium } from "./support/needs.mjs";
 import { until } from "./support/until.mjs";
-import { guardedBrowser, plainBrowser, startSites, submitForm } from "./support/web.mjs";
+import { fetchPolicy, send, start, state, submitForm } from "./support/web.mjs";
 
-const fetchPolicy = (options, more) => ({ policy: { tools: { fetch: { inspect: "http", ...options } }, ...more } });
-const send = (page, url, init = { method: "POST", body: "a=1" }) =>
-  page.evaluate(
-    ([url, init]) =>
-      fetch(url, init).then(
-        (response) => response.status,
-        ({ name }) => name,
-      ),
-    [url, init],
-  );
-const state = (page, name) => page.waitForSelector(`body[data-confirmgate=${name}]`);
-
-async function start(t, options) {
-  const sites = await startSites(t);
-  const browser = await guardedBrowser(t, options?.(sites));
-  const audit = async () => (await browser.ask("audit", { text: "" })).entries.reverse();
-  return { ...sites, ...browser, audit, page: await browser.open(sites.shop("/")) };
-}
-
-test("the command prints the extension's folder", () => {
-  const { stdout } = newHome().run(["extension", "path"]);
-  assert.equal(stdout, `${extensionPath}\n`);
-  assert.equal(JSON.parse(readFileSync(join(extensionPath, "manifest.json"))).manifest_version, 3);
-});
-
-describe("the extension", needsChromium, () => {
-  test("20 repeats fold into one entry, and 20 approvals at once send one", async (t) => {
-    const { page, shop, effects, next, ask, panel, pending } = await start(t);
-    const results = Promise.all(Array.from({ length: 20 }, () => send(page, shop("/pay"))));
-    await panel.getByText("×20").waitFor();
-    assert.deepEqual([(await pending()).length, await panel.evaluate(() => chrome.action.getBadgeText({}))], [1, "1"]);
-    const request = await next();
-    await Promise.allSettled(Array.from({ length: 20 }, () => ask("approve", request)));
-    assert.deepEqual([(await results).sort(), effects().length], [[200, ...Array(19).fill("TypeError")], 1]);
-    assert.equal(await panel.evaluate(() => chrome.action.getBadgeText({})), "");
-  });
-
-  test("a rejection is a network error to a script, and a clear page to a form", async (t) => {
-    const { page, shop, effects, reject } = await start(t);
-    const result = send(page, shop("/pay"));
-    await reject();
-    assert.equal(await result, "TypeError");
-    await page.evaluate(submitForm, [shop("/form")]);
-    await state(page, "waiting");
-    await assertPresentable(page, "extension-waiting");
-    await reject("/form", "<b>wrong</b> account");
-    await state(page, "rejected");
-    assert.match(await page.innerText("main"), /^Not sent: rejected\s+.*rejected this action: <b>wrong<\/b> account/);
-    assert.deepEqual(effects(), []);
-  });
-
-  test("a person approves a login in the panel, where passwords and cards are masked, and none is kept", async (t) => {
-    const { page, shop, effects, panel, next, ask } = await start(t);
-    const text = `<form method=post action=/login><input name=u value=ana><input name=p type=password><input name=n autocomplete=cc-number><button>Go</button></form>`;
-    async function logIn(password) {
-      await page.goto(shop("/", { text }));
-      await page.fill("[name=p]", password);
-      await page.fill("[name=n]", "4242 4242 4242 4242");
-      await page.click("button");
-      return next();
-    }
-    await page.evaluate(() =>
-      new Promise((onerror) => Object.assign(new WebSocket(origin.replace("http", "ws")), { onerror })).then(() => {}),
-    );
-    await logIn("hunter 2é");
-    await panel.setViewportSize({ width: 380, height: 760 });
-    await panel.bringToFront();
-    await panel.getByText("Blocked: 2").click();
-    await assertPresentable(panel, "extension-list");
-    await panel.getByRole("link", { name: /login/ }).click();
-    const shown = await panel.locator("confirmgate-review article").innerText();
-    assert.match(shown, /ana/);
-    assert.doesNotMatch(shown, /hunter|4242/);
-    await assertPresentable(panel, "extension-review");
-    await panel.getByRole("button", { name: /^Approve/ }).click();
-    await page.getByText("POST /login").waitFor();
-    assert.equal(String(effects()[0].body), "u=ana&p=hunter+2%C3%A9&n=4242+4242+4242+4242");
-
-    const stored = () =>
-      panel.evaluate(async () => {
-        const result = (request) =>
-          new Promise((resolve) => {
-            request.onsuccess = () => resolve(request.result);
-          });
-        const args = await result(
-          (await result(indexedDB.open("confirmgate"))).transaction("args").objectStore("args").count(),
-        );
-        return [
-          args,
-          /hunter|4242/.test(JSON.stringify([await chrome.storage.session.get(), await chrome.storage.local.get()])),
-        ];
-      });
-    assert.deepEqual(await stored(), [0, false]);
-    // What is remembered of the first login is compared with the second.
-    const second = await ask("reveal", await logIn("another one"));
-    assert.deepEqual(
-      second.fields.filter(({ change }) => change).map(({ path, before }) => [path, before]),
-      [["body.p", "••••••••"]],
-    );
-    assert.deepEqual(await stored(), [1, false]);
-    await page.goto(shop("/"));
-    await until(async () => (await stored())[0] === 0);
-    assert.equal(effects().length, 1);
-  });
-
+describe("what the extension lets through", needsChromium, () => {
   test("reads and queries pass, and the policy can name hosts for sockets", async (t) => {
     const { page, shop, other, sibling, effects, pending, next, blocked } = await start(t, ({ shop }) =>
       fetchPolicy({
@@ -346,42 +231,16 @@ describe("the extension", needsChromium, () => {
     await form.getByText("POST /cold").waitFor();
   });
 
-  test("a page that opens as the browser starts cannot post", async (t) => {
-    const { shop, received, effects } = await startSites(t);
-    const profile = newFolder();
-    const staged = await stageExtension({ profile });
-    const text = `<script>for (let n = 0; n < 20; n++) try { const r = new XMLHttpRequest(); r.open("POST", "/early", false); r.send() } catch {}; fetch("/over")</script>`;
-    const quiet = [
-      "--headless",
-      "--disable-gpu",
-      "--no-first-run",
-      "--disable-background-networking",
-      "--disable-component-update",
-      "--disable-sync",
-    ];
-    const loads = () => received.filter(({ path }) => path === "/over").length;
-    // A navigation that races the loading of the extension may never start, which shows nothing either way.
-    for (let starts = 0; loads() < 2 && starts < 4; starts++) {
-      const browser = spawn(
-        chromiumPath,
-        [
-          ...quiet,
-          ...(process.getuid?.() === 0 ? ["--no-sandbox"] : []),
-          `--user-data-dir=${profile}`,
-          ...staged.args,
-          shop("/", { text }),
-        ],
-        { stdio: "ignore" },
-      );
-      const exited = once(browser, "exit");
-      const before = loads();
-      for (let looks = 0; loads() === before && looks < 60; looks++) await sleep(100);
-      browser.kill();
-      const force = setTimeout(() => browser.kill("SIGKILL"), 3000);
-      await exited.finally(() => clearTimeout(force));
-    }
-    t.diagnostic(`the page loaded ${loads()} times`);
-    assert.equal(effects().length, 0);
+  test("a streamed body is read whole, held, and sent once", async (t) => {
+    const { page, effects, next, approve } = await start(t);
+    const status = page.evaluate(async () => {
+      const body = new Blob(["to=", "ana"]).stream();
+      return (await fetch("/stream", { method: "POST", body, duplex: "half" })).status;
+    });
+    await next("/stream");
+    assert.deepEqual(effects(), []);
+    await approve("/stream");
+    assert.deepEqual([await status, effects().map(({ body }) => String(body))], [200, ["to=ana"]]);
   });
 
   test("a dropped connection leaves the outcome unknown, and an abort withdraws the request", async (t) => {
@@ -404,114 +263,5 @@ describe("the extension", needsChromium, () => {
       ["requested", "approved", "started", "requested", "expired"],
     );
     assert.equal(effects("/late").length, 0);
-  });
-
-  test("the user sets the policy, exempts a site or a tab, and exports the audit", async (t) => {
-    const { page, open, base, panel, shop, other, effects, next } = await start(t);
-    const options = await open(`${base}options.html`);
-    const save = async (label, text, answer) => {
-      await options.getByLabel(label).fill(text);
-      await options.getByRole("button", { name: "Save" }).click();
-      await options.getByRole("status").getByText(answer).waitFor();
-    };
-    await options.getByLabel("Policy").and(options.locator(":enabled")).waitFor();
-    await until(() => options.getByLabel("Policy").inputValue());
-    await save(
-      "Policy",
-      "tools:\n  fetch:\n    inspect: http\n    endpoint: []",
-      /^policy:4:5: .*unknown field `endpoint`/,
-    );
-    await assertPresentable(options, "extension-options");
-    const waiting = send(page, shop("/waits"));
-    await next("/waits");
-    await save(
-      "Policy",
-      `tools: { fetch: { inspect: http, endpoints: [{ method: POST, url: "${shop("/waits")}", lane: read }] } }`,
-      "Saved.",
-    );
-    assert.equal(await waiting, 200);
-    await save("Sites that", "other.localhost/path", /is not a site/);
-    await save("Sites that", "Other.localhost", "Saved.");
-    const free = await open(other("/"));
-    assert.equal(await send(free, other("/free")), 200);
-    await free.evaluate(submitForm, [other("/free-form")]);
-    await free.getByText("POST /free-form").waitFor();
-    send(page, other("/guarded")).catch(() => {});
-    await next("/guarded");
-
-    await page.bringToFront();
-    await panel.evaluate(() => document.querySelector("input").click());
-    await until(() =>
-      panel.evaluate(async () => (await chrome.runtime.sendMessage({ name: "overview" })).value.exemptTabs.length),
-    );
-    assert.equal(await send(page, shop("/tab")), 200);
-    assert.deepEqual(
-      effects().map(({ path }) => path),
-      ["/waits", "/free", "/free-form", "/tab"],
-    );
-
-    await options.bringToFront();
-    const [download] = await Promise.all([
-      options.waitForEvent("download"),
-      options.getByRole("button", { name: "Export" }).click(),
-    ]);
-    assert.equal(JSON.parse(readFileSync(await download.path(), "utf8").split("\n")[0]).destination, shop("/waits"));
-    await options.getByRole("button", { name: "Verify" }).click();
-    await options.getByText(/entries verify/).waitFor();
-  });
-
-  test("with named approvers the browser cannot approve, and a key outside it can", async (t) => {
-    const { key, sign } = ed25519();
-    const { page, shop, effects, next, ask, approvals } = await start(t, () => ({
-      policy: { approvers: { lee: key } },
-    }));
-    const result = send(page, shop("/pay"));
-    await assert.rejects(ask("approve", await next()), { code: "signature_required" });
-    await assert.rejects(ask("save", { policy: {}, exemptSites: ["shop.localhost"] }), /fixed the settings/);
-    await assert.rejects(ask("exemptTab", { tabId: 1, isExempt: true }), /fixed the settings/);
-    const [{ id, digest }] = (await approvals.queue()).requests;
-    await assert.rejects(approvals.approve(id, { by: "lee", digest, sign: ed25519().sign }), { code: "bad_signature" });
-    assert.deepEqual(effects(), []);
-    await approvals.approve(id, { by: "lee", digest, sign });
-    assert.equal(await result, 200);
-  });
-
-  test("a passkey in the inbox approves a form in the agent's browser", async (t) => {
-    const [{ shop }, inbox, lines] = [await startSites(t), await newPage(t), []];
-    await addAuthenticator(inbox);
-    const printed = (pattern) => until(() => lines.map((line) => pattern.exec(line)?.[1]).findLast(Boolean));
-    const serving = (lee, port) => ({
-      policy: { approvers: { lee } },
-      inbox: { port, as: ["lee"], log: (line) => lines.push(line) },
-    });
-    const enrolling = await stageExtension(serving(ed25519().key, 0));
-    const { port } = new URL(await printed(/is at (\S+)/));
-    enrolling.close();
-    const first = await guardedBrowser(t, serving(ed25519().key, Number(port)));
-    await inbox.goto(await printed(/as lee: (\S+)/));
-    await inbox.getByRole("link", { name: "Passkeys" }).click();
-    await inbox.getByRole("button").click();
-    const key = await printed(/NAME (passkey:\S+)/);
-    await first.context.close();
-
-    const { open } = await guardedBrowser(t, serving(key, Number(port)));
-    const page = await open(shop("/"));
-    await page.evaluate(submitForm, [shop("/order")]);
-    await inbox.goto(await printed(/as lee: (\S+)/));
-    await inbox.getByRole("link", { name: /order/ }).click();
-    await inbox.getByRole("button", { name: /^Sign and approve/ }).click();
-    await page.getByText("POST /order").waitFor();
-  });
-
-  test("the launcher hands over no browser that can post, and no inbox that the browser could go around", async (t) => {
-    const { context } = await plainBrowser(t);
-    await assert.rejects(proveEnforcement(await context.newPage()), { code: "not_enforced" });
-    const without = {
-      launchPersistentContext: (profile, options) =>
-        chromium.launchPersistentContext(profile, { ...options, args: [] }),
-    };
-    await assert.rejects(launchGuarded(without, { executablePath: chromiumPath }), /a page could post/);
-    await assert.rejects(stageExtension({ inbox: {} }), /must name approvers/);
-    await assert.rejects(stageExtension(fetchPolicy({ webSockets: ["ws://a"] })), /webSockets/);
   });
 });

@@ -41,6 +41,7 @@ test("works with no entry in the policy, and no entry makes a POST a read", asyn
 const binary = Buffer.concat([Buffer.from([0, 0xff]), randomBytes(100_000)]);
 for (const [name, body, bytes, shown] of [
   ["text", () => "\ufeffGrüße\r\n", Buffer.from("\ufeffGrüße\r\n"), "\ufeffGrüße\r\n"],
+  ["broken text", () => "a\ud800\0", Buffer.from("a\ufffd\0"), "a\ufffd\0"],
   ["JSON", () => '{ "b": 1.0, "a": 2 }', Buffer.from('{ "b": 1.0, "a": 2 }'), '{ "b": 1.0, "a": 2 }'],
   ["a form", () => new URLSearchParams({ a: "b c" }), Buffer.from("a=b+c"), "a=b+c"],
   ["bytes", () => binary, binary, { base64: binary.toString("base64") }],
@@ -64,6 +65,15 @@ for (const [name, body, bytes, shown] of [
     assertHas(server.received[0].headers, request.args.headers);
   });
 }
+
+test("a text is sent as it was at the call", async (t) => {
+  const { gate, server } = await start(t);
+  const init = { method: "POST", body: "to=ana" };
+  const sent = gate.fetch(server.url, init, { ask: ({ args }) => ({ approved: args.body === "to=ana", by: "lee" }) });
+  init.body = "to=bob";
+  await sent;
+  assert.equal(String(server.received[0].body), "to=ana");
+});
 
 test("the retry of an upload matches its approval", async (t) => {
   const { gate, server, approve } = await start(t);

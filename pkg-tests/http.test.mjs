@@ -154,13 +154,24 @@ test("an endpoint marked as a read matches only its plain spelling", async () =>
   ]);
   const overrides = [
     { method: "DELETE" },
-    { body: "_method=DELETE" },
+    ...[
+      "_method=DELETE",
+      "a=1&&%5fMethod=put",
+      "a==&+_method+=PUT&b",
+      "x-http-method=PUT",
+      "method=delete",
+      "_method",
+    ].map((body) => ({ body })),
     { body: '{"_method":"PUT"}' },
     { headers: { "x-http-method": "PUT" } },
   ];
   check(
     "confirm",
     overrides.map((rest) => post(`${site}/search/a`, rest)),
+  );
+  check(
+    "read",
+    ["method=card", "a=_method=PUT", "_methods=PUT", "_method=GET"].map((body) => post(`${site}/search/a`, { body })),
   );
   assert.equal(classify(post(`${site}/search/a`)).rule, "tools.web.endpoints[0]");
 });

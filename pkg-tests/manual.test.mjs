@@ -1,11 +1,12 @@
-// Every JavaScript and YAML sample of the manual is run. A part of a program gets what it takes for granted from here.
+// Every JavaScript, YAML and shell sample of the manual is run. A part of a program gets what it takes for granted from here.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { execFile, execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import { loadPolicy } from "confirmgate/home";
 import { build } from "esbuild";
 import { newPage } from "./support/browser.mjs";
@@ -21,6 +22,7 @@ import {
   needsSandbox,
   repository,
 } from "./support/needs.mjs";
+import { recordingServer } from "./support/server.mjs";
 import { startPostgres, startRedis } from "./support/servers.mjs";
 
 const here = dirname(fileURLToPath(import.meta.url));
@@ -194,14 +196,29 @@ test("every policy in YAML loads", async () => {
   }
 });
 
-test("the audit's commands run", () => {
-  const cwd = newFolder();
-  const script = `confirmgate() { "${process.execPath}" "${cli}" "$@"; }\n${samplesOf("docs/audit.md", "sh").join("")}`;
-  assert.match(
-    execFileSync("bash", ["-ec", script], { cwd, env: { CONFIRMGATE_HOME: cwd }, encoding: "utf8", stdio: "pipe" }),
-    /verif/,
-  );
-});
+const MADE_BY_COMMANDS = {
+  "docs/audit.md": ["monday.checkpoint", /\S/],
+  "docs/hooks.md": [".claude/settings.json", /PreToolUse/],
+  "docs/mcp.md": ["files.yaml", /write_file/],
+};
+
+/** The README's own commands are those that run these tests. */
+for (const page of pages.filter((page) => page !== "README.md" && samplesOf(page, "sh").length > 0)) {
+  test(`${page}: its commands run`, async (t) => {
+    const [cwd, { url }] = [newFolder(), await recordingServer(t)];
+    mkdirSync(join(cwd, "work"));
+    const files = fileURLToPath(import.meta.resolve("@modelcontextprotocol/server-filesystem/dist/index.js"));
+    const commands = samplesOf(page, "sh")
+      .join("")
+      .replaceAll("npx @modelcontextprotocol/server-filesystem", `"${process.execPath}" "${files}"`)
+      .replace(/https:\S+/, url);
+    const script = `confirmgate() { "${process.execPath}" "${cli}" "$@" < /dev/null; }\n${commands}`;
+    const env = { HOME: cwd, CONFIRMGATE_HOME: newFolder(), TOKEN: "unused" };
+    await promisify(execFile)("bash", ["-ec", script], { cwd, env });
+    const [file, content] = MADE_BY_COMMANDS[page];
+    assert.match(readFileSync(join(cwd, file), "utf8"), content);
+  });
+}
 
 test("every link leads to a file and a heading", () => {
   const anchorOf = (heading) =>

@@ -126,6 +126,9 @@ test("JSON text with a duplicate key or a rounded integer is refused", async () 
     (await run({ tool: "read_file", argsJson: '{"id":9007199254740993}' })).reason,
     /args\.id is an integer/,
   );
+  // The last two would be valid as tapes.
+  for (const argsJson of ['{"to":1,"to":2}', "9007199254740993", "\b{}", "\0", "\x07\0\0\0\0"])
+    assert.equal(gate.classify({ tool: "read_file", argsJson }).rule, "invalid_action");
   assertHas(await run({ tool: "read_file", argsJson: ' {"id": 1e2}' }), { status: "done", args: { id: 100 } });
 });
 

@@ -71,6 +71,23 @@ onEachStore("ask", (newStore) => {
     assert.match((await run({ ...mail, args: { to: "bo" } })).reason, /lee rejected this action: not Bo/);
   });
 
+  test("runs its own arguments, whatever ask changes and whichever calls come between", async () => {
+    const { gate } = await start();
+    const given = (n) => JSON.parse(`{ "to": ["ana ${n}"], "__proto__": { "n": ${n} } }`);
+    async function ask({ args }) {
+      const { n } = Object.getOwnPropertyDescriptor(args, "__proto__").value;
+      args.to.push("eve");
+      if (n % 2) await gate.run({ tool: "read_file" }, () => {});
+      return { approved: n !== 2, by: "lee" };
+    }
+    const send = (n) => gate.run({ tool: "send_email", args: given(n) }, (args) => args, { ask });
+    const outcomes = [await send(0), await send(1), ...(await Promise.all([2, 3, 4].map(send)))];
+    assert.deepEqual(
+      outcomes.map(({ value, code }) => value ?? code),
+      [given(0), given(1), "rejected", given(3), given(4)],
+    );
+  });
+
   test("waits for a decision from another gate, and then tells ask to stop", async () => {
     const { result, store, time } = await start();
     const approver = await setUp({ store, time });

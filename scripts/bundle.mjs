@@ -43,7 +43,12 @@ async function small(options) {
   const sourceMap = { content: "inline", url: `${basename(path)}.map`, includeSources: true };
   // For an uncaught error, Node prints its class's name and the whole line from which it was thrown.
   const legible = { mangle: { reserved: ["GateError"] }, format: { max_line_len: 1000 } };
-  const { code, map } = await minify(text, { module: true, compress: { passes: 3 }, ...legible, sourceMap });
+  const { code, map } = await minify(text, {
+    module: true,
+    compress: { passes: 3, lhs_constants: false },
+    ...legible,
+    sourceMap,
+  });
   writeFileSync(path, code);
   writeFileSync(`${path}.map`, map);
 }

@@ -53,6 +53,16 @@ fn agrees_with_an_independent_library() {
 }
 
 #[test]
+fn sorts_keys_that_differ_only_late_or_in_length() {
+    let ends = ["", "\0", "\0\0", "\0a", "a", "\u{ffff}", "\u{10000}"];
+    let keys = (0..18).flat_map(|length| ends.map(|end| "k".repeat(length) + end));
+    let text =
+        format!("{{{}}}", keys.rev().map(|key| format!("{}:0", json!(key))).collect::<Vec<_>>().join(","));
+    let args: Value = serde_json::from_str(&text).unwrap();
+    assert_eq!(canonical(&text).unwrap(), serde_json_canonicalizer::to_string(&args).unwrap());
+}
+
+#[test]
 fn refuses_text_that_parsers_read_differently() {
     for (text, message) in [
         (r#"{"a":{"b":1,"\u0062":2}}"#, r#"args.a has the key "b" twice"#),

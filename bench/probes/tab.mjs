@@ -14,5 +14,5 @@ globalThis.measure = async (grows) => {
   const secret = crypto.getRandomValues(new Uint8Array(32));
   const store = indexedDbStore();
   const gate = await createGate({ policy, store, secret });
-  return grows ? timeGrowth(gate, store, write) : timeStore(gate, write);
+  return grows ? timeGrowth(gate, store, write) : timeStore(gate, store, write);
 };

@@ -207,7 +207,7 @@ export function step(core: Core, call: Call, rows: LoadedRow[], now: number): Ne
   let input: Frame;
   if (call.operation === Operation.Run) {
     core.proposer = undefined;
-    input = resumes ? core.begin() : beginRun(core, call);
+    input = resumes ? core.begin().put(call.awaited) : beginRun(core, call);
   } else if (call.operation === Operation.Finish) input = putRow(core.begin(), call.ticket).put(call.error);
   else if (call.operation === Operation.View) input = core.begin().put(call.id);
   else if (call.operation === Operation.Review) input = core.begin().put(call.id).put(call.history);
@@ -220,8 +220,8 @@ export function step(core: Core, call: Call, rows: LoadedRow[], now: number): Ne
 
   const answer = core.call(resumes ? Operation.Resume : call.operation, input);
   const need = answer.index();
-  if (need === 0) return readChange(core, answer, known, argsOfCall(call));
   if (call.operation === Operation.Run) core.proposer = call;
+  if (need === 0) return readChange(core, answer, known, argsOfCall(call));
   const keys = new Array<string>(answer.index());
   for (let index = 0; index < keys.length; index++) keys[index] = readKey(answer, known);
   return { keys, withArgs: need === 2, named: false };

@@ -8,12 +8,12 @@ export interface Page {
   close(): Promise<void>;
 }
 
-/** One POST from a worker, which only the blocking rules can stop; then a beacon, which the started extension drops. */
+/** A beacon, which the extension drops once it has started; then a POST from a worker, which only its rules can stop. */
 const ATTEMPTS = `(async () => {
   const post = (url, init) => fetch(url, { method: "POST", body: "canary", ...init }).then(() => {}, () => {});
+  await post(location.href.replace("127.0.0.1", "localhost"), { keepalive: true, mode: "no-cors" });
   const source = \`(\${post})(\${JSON.stringify(location.href)}).then(postMessage)\`;
   await new Promise((onmessage) => Object.assign(new Worker(URL.createObjectURL(new Blob([source]))), { onmessage }));
-  await post(location.href.replace("127.0.0.1", "localhost"), { keepalive: true, mode: "no-cors" });
   await fetch("/over");
 })()`;
 

@@ -105,3 +105,24 @@ export function submitForm([action, { fields = { a: "1" }, file, ...properties }
   }
   document.body.appendChild(form).submit();
 }
+
+export const fetchPolicy = (options, more) => ({
+  policy: { tools: { fetch: { inspect: "http", ...options } }, ...more },
+});
+export const send = (page, url, init = { method: "POST", body: "a=1" }) =>
+  page.evaluate(
+    ([url, init]) =>
+      fetch(url, init).then(
+        (response) => response.status,
+        ({ name }) => name,
+      ),
+    [url, init],
+  );
+export const state = (page, name) => page.waitForSelector(`body[data-confirmgate=${name}]`);
+
+export async function start(t, options) {
+  const sites = await startSites(t);
+  const browser = await guardedBrowser(t, options?.(sites));
+  const audit = async () => (await browser.ask("audit", { text: "" })).entries.reverse();
+  return { ...sites, ...browser, audit, page: await browser.open(sites.shop("/")) };
+}

@@ -91,18 +91,15 @@ class Call:
                 told = f"the arguments do not fit the schema: {error}"
                 return number(0) + _from_model(told, 3000) + text(f"the schema raised {error_kind(error)}")
         try:
-            with self._ledger as core:
-                return snapshot(core, args)
+            return snapshot(self._ledger.core, args)
         except GateError as error:
-            if error.code not in ("invalid_action", "too_large"):
-                raise
             return number(error.code == "too_large") + text(error.message) + ABSENT
 
     def _propose(self, args: Snapshot | bytes, flags: int, awaited: str | None) -> object:
-        tape, fault = (None, args) if isinstance(args, bytes) else (args.tape, b"")
-        given = b"".join((sized(tape), self._tool, fault, number(flags), self._token, text(awaited), self._caller))
+        spelt, fault = (None, args) if isinstance(args, bytes) else (args.given, b"")
+        given = b"".join((sized(spelt), self._tool, fault, number(flags), self._token, text(awaited), self._caller))
         with self._ledger:
-            answer = self._ledger.transact(Operation.RUN, given, tape, self._likely)
+            answer = self._ledger.transact(Operation.RUN, given, spelt, self._likely)
             self._seq = self._ledger.seq
         self.args = None if isinstance(args, bytes) else args.value
         return answer

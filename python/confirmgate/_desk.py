@@ -21,9 +21,9 @@ def _ballot(id: str, by: str, detail: bytes) -> bytes:
 class Desk:
     _ledger: Ledger
 
-    def _transact(self, operation: int, given: bytes, tape: bytes | None = None, likely: str = "") -> Any:
+    def _transact(self, operation: int, given: bytes, args: bytes | None = None, likely: str = "") -> Any:
         with self._ledger:
-            return self._ledger.transact(operation, given, tape, likely)
+            return self._ledger.transact(operation, given, args, likely)
 
     def challenge(self, id: str, *, by: str, digest: str) -> Challenge | None:
         """What `by` has to sign, if anything."""
@@ -61,8 +61,8 @@ class Desk:
         """Gives a new request with other arguments. Once approved, it runs in place of the old one."""
         with self._ledger as core:
             tool, edit = self.request(id).tool, snapshot(core, args)
-            given = sized(edit.tape) + text(tool) + number(0) + _ballot(id, by, required(digest, "digest"))
-            held: Held = self._transact(Operation.EDIT, given, edit.tape)
+            given = sized(edit.given) + text(tool) + number(0) + _ballot(id, by, required(digest, "digest"))
+            held: Held = self._transact(Operation.EDIT, given, edit.given)
         held.request.args = edit.value
         return held.request
 

@@ -73,7 +73,7 @@ class Gate(Desk, Audit):
         self._opened = self._tell if notify else None
 
     def _action(self, core: Core, tool: str, args: Json) -> bytes:
-        return sized(snapshot(core, {} if args is None else args).tape) + required(tool, "tool")
+        return sized(snapshot(core, {} if args is None else args).given) + required(tool, "tool")
 
     def classify(self, tool: str, args: Json = None) -> Classification:
         """The policy's answer, with no side effect. An invalid action is in the `deny` lane."""

@@ -77,15 +77,15 @@ class Ledger:
             raise misuse("clock must give Unix time in seconds, as time.time does")
         return now
 
-    def transact(self, operation: int, given: bytes, tape: bytes | None = None, likely: str = "") -> Any:
-        """`tape`: the arguments to store with a request that the call opens. `likely`: a row that it will ask for."""
+    def transact(self, operation: int, given: bytes, args: bytes | None = None, likely: str = "") -> Any:
+        """`args`: what to store with a request that the call opens. `likely`: a row that it will ask for."""
         if self.is_closed:
             raise GateError("closed", "the gate is closed")
         if self.owed:
             self.settle()
         known = [likely] if _REQUEST_ID.fullmatch(likely) else []
         for _ in range(_MOST_CONFLICTS):
-            is_stored, outcome = self._attempt(operation, given, tape, known.copy())
+            is_stored, outcome = self._attempt(operation, given, args, known.copy())
             if isinstance(outcome, GateError) and is_stored:
                 raise outcome
             if is_stored:
@@ -102,7 +102,7 @@ class Ledger:
                 # Its row has been pruned or has moved on, which leaves only its entry to write.
                 ticket.version = 0
 
-    def _attempt(self, operation: int, given: bytes, tape: bytes | None, known: list[str]) -> tuple[bool, Any]:
+    def _attempt(self, operation: int, given: bytes, args: bytes | None, known: list[str]) -> tuple[bool, Any]:
         core, now = self.core, self.now()
         if self._pruned_at is None or abs(now - self._pruned_at) * _PRUNES_PER_WINDOW >= core.remember_ms:
             self._prune(now)
@@ -116,7 +116,7 @@ class Ledger:
             # The core reads the first row of a key. Arguments go with the version that was loaded beside them.
             rows, keys = (loaded + rows, wanted + keys) if need == _NEEDS_ARGS else (rows + loaded, keys + wanted)
             if operation == Operation.RUN:
-                operation, given = Operation.RESUME, b""
+                operation, given = Operation.RESUME, ABSENT
             answer, known = core.call(operation, given + number(now) + rows), keys.copy()
 
         take, writes = answer.number, []
@@ -130,8 +130,8 @@ class Ledger:
                 take(),
             )
             target = read_key(answer, known) if role == _POINTER else None
-            args = tape if version == 1 and args_until else None
-            writes.append(Write(key, version, value, keep_until, args_until, _ROLES[role], target, args))
+            stored = args if version == 1 and args_until else None
+            writes.append(Write(key, version, value, keep_until, args_until, _ROLES[role], target, stored))
         log = _read_log(answer)
         outcome = read_outcome(answer, known, writes)
         return not log[0] or self._commit(writes, now, log), outcome
@@ -140,8 +140,13 @@ class Ledger:
         version, value, args = self.store.load(key, with_args) or (0, b"", None)
         if not self.store.is_volatile:
             value = value and self._open(key, version, value)
-            args = self._open(key, _ARGS_VERSION, args) if args and with_args else None
+        if args and with_args:
+            args = self._tape(args) if self.store.is_volatile else self._open(key, _ARGS_VERSION, args)
         return _row(key, version, value, (args or b"") if with_args else None)
+
+    def _tape(self, args: bytes) -> bytes:
+        """A volatile store keeps arguments as they were given, since most are never read again."""
+        return self.core.call(Operation.TAPE, sized(args)).data()
 
     def _open(self, key: str, version: int, sealed: bytes) -> bytes:
         return self.core.call(Operation.OPEN, sized(sealed) + text(key) + number(version)).in_place()
@@ -154,7 +159,7 @@ class Ledger:
         if not self.store.is_volatile:
             for write in writes:
                 write.value = self._seal(write.key, write.version, write.value)
-                write.args = write.args and self._seal(write.key, _ARGS_VERSION, write.args)
+                write.args = write.args and self._seal(write.key, _ARGS_VERSION, self._tape(write.args))
 
         def link(head: bytes | None) -> tuple[bytes, int, bytes]:
             placed = log

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import orjson
 
-from ._core.frame import Core, Operation, sized
+from ._core.frame import JSON_TEXT, Core
 from ._types import GateError, Json
 
 #: As deep as orjson goes.
@@ -28,7 +28,7 @@ class Snapshot:
     """A private copy of some arguments, and the same as the core reads them."""
 
     value: Json
-    tape: bytes
+    given: bytes
 
 
 def _is_well_formed(text: str) -> bool:
@@ -86,8 +86,8 @@ def to_json(value: object, name: str, deepest: int) -> tuple[bytes, Json]:
 
 
 def snapshot(core: Core, args: object) -> Snapshot:
-    """The core refuses an integer that a double would change, and whatever is past a limit."""
+    """The core will refuse an integer that a double would change, and whatever is past a limit."""
     spelt, copy = to_json(args, "args", core.deepest)
     if len(spelt) > core.most_bytes:
         raise GateError("too_large", f"args is larger than the limit of {core.most_bytes} bytes")
-    return Snapshot(copy, core.call(Operation.TAPE, sized(spelt)).data())
+    return Snapshot(copy, JSON_TEXT + spelt)

@@ -1,5 +1,8 @@
 //! What a host asks of the state machine, and what it gets back.
 
+use std::cell::OnceCell;
+
+use super::rows::CallRows;
 use super::{Ending, Request, RequestId, Row, RowKey, Subject};
 use crate::action::KeyOrder;
 use crate::{Bits, Code, Digest, Error, Fault, Ruling, Token, Verdict};
@@ -75,9 +78,18 @@ pub struct Proposal {
     pub(super) tool: String,
     pub(super) caller: Caller,
     pub(super) checked: Result<Checked, Fault>,
+    pub(super) shard: u8,
+    pub(super) rows: OnceCell<CallRows>,
 }
 
 impl Proposal {
+    /// Makes this the call that has been waiting on a request, so that its arguments need not be hashed again.
+    pub fn wait_on(&mut self, id: RequestId) {
+        if !matches!(self.caller.claim, Some(Claim::Edited(_))) {
+            self.caller.claim = Some(Claim::Awaited(id));
+        }
+    }
+
     pub(super) fn subject(&self) -> Subject<'_> {
         Subject {
             tool: &self.tool,

@@ -4,6 +4,7 @@ use super::block::UNREADABLE;
 use super::call::{LONGEST_NAME, check_length};
 use super::request::{State, Vote};
 use super::run::Answer;
+use super::scope::DecisionRows;
 use super::tally::Tally;
 use super::turn::{Found, Halt, Turn};
 use super::{Ballot, Outcome, Request, RequestId};
@@ -73,6 +74,7 @@ impl<'a> Turn<'_, 'a> {
         let by = ballot.by;
         self.decide(ballot.id, by, |turn, request| {
             request.check_shown(ballot.digest)?;
+            let rows = turn.need_to_decide(request)?;
             let signature =
                 if request.demands.0.is_empty() { None } else { turn.meet_demands(request, ballot)? };
             // A signature is made before it is known when the quorum will be complete.
@@ -86,7 +88,7 @@ impl<'a> Turn<'_, 'a> {
                 turn.entry_of("signed", request).text("by", by).end();
                 return Ok(Outcome::Short { remaining });
             }
-            turn.conclude(request, State::Approved, turn.now + request.approval_lifetime)?;
+            turn.conclude(request, &rows, State::Approved, turn.now + request.approval_lifetime)?;
             Ok(Outcome::Approved(Token { request: request.id, proof }))
         })
     }
@@ -139,8 +141,9 @@ impl<'a> Turn<'_, 'a> {
         let reason = reason.filter(|reason| !reason.is_empty());
         reason.map_or(Ok(()), |reason| check_length("reason", reason, LONGEST_REASON))?;
         self.decide(id, by, |turn, request| {
+            let rows = turn.need_to_decide(request)?;
             turn.vote(request, false, by, request.expires_at, reason, None);
-            turn.conclude(request, State::Rejected, request.expires_at)?;
+            turn.conclude(request, &rows, State::Rejected, request.expires_at)?;
             Ok(Outcome::Nothing)
         })
     }
@@ -149,7 +152,7 @@ impl<'a> Turn<'_, 'a> {
         check_length("reason", reason, LONGEST_REASON)?;
         let mut request = self.named(id)??;
         if request.state == State::Pending {
-            self.count_waiting(&request, Tally::remove)?;
+            self.count_waiting(&request, request.waiting_key(), Tally::remove)?;
         }
         if !request.state.has_ended() {
             self.enter(&mut request, State::Expired, self.now);
@@ -172,8 +175,14 @@ impl<'a> Turn<'_, 'a> {
         proof
     }
 
-    fn conclude(&mut self, request: &mut Request<'a>, state: State, until: u64) -> Result<(), Halt> {
-        self.leave_pending(request)?;
+    fn conclude(
+        &mut self,
+        request: &mut Request<'a>,
+        rows: &DecisionRows,
+        state: State,
+        until: u64,
+    ) -> Result<(), Halt> {
+        self.leave_pending(request, rows)?;
         self.enter(request, state, until);
         let (by, note) = request.votes.last().map(|vote| (vote.by, vote.note)).unzip();
         self.entry_of(state.as_str(), request).text("by", by).text("reason", note.flatten()).end();

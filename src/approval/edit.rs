@@ -47,9 +47,9 @@ impl<'a> Turn<'_, 'a> {
                 (old.digest, Outline::of(self.intact_args(old)?.value()?, &old.secrets).sketch().into(), 0)
             }
         };
-        let run = &Run { scope: old.subject.scope, ..*run };
+        let run = &Run { scope: old.scope(), ..*run };
         // Even an edit that the policy would allow is remembered, or a retry with it would run a second time.
-        let action_key = self.action_key(run);
+        let action_key = run.scope.action(&self.keys.current, run.checked.digest);
         self.need([action_key].into_iter().chain(old.waiting_key()))?;
         let mut new = self.new_request(run)?;
         new.subject = Subject { destination: new.subject.destination, ..old.subject };
@@ -66,7 +66,7 @@ impl<'a> Turn<'_, 'a> {
             (new.rule, new.reason) = ("edit", "an edited action needs its own approval".into());
         }
         if old.state == State::Approved {
-            self.count_waiting(&new, Tally::add)?;
+            self.count_waiting(&new, new.waiting_key(), Tally::add)?;
         }
         let until = new.latest_start();
         self.point(action_key, new.id, until)?;
@@ -108,7 +108,7 @@ impl<'a> Turn<'_, 'a> {
     /// `run` is what the agent's schema made of an edit. If that differs, it has not been shown to anyone.
     pub fn resume_edited(&mut self, run: &Run<'a>, id: RequestId) -> Result<Option<Outcome<'a>>, Halt> {
         let Found::Some(mut request) = self.request(id)? else { return Ok(None) };
-        let differs = request.digest != run.checked.digest && request.subject.scope == run.scope;
+        let differs = request.digest != run.checked.digest && request.subject.scope == run.scope.name;
         match &request.edit {
             Some(edit)
                 if differs

@@ -21,11 +21,14 @@ mod tally;
 mod turn;
 mod view;
 
+use std::cell::OnceCell;
+
 pub use call::{Ballot, Call, Caller, Claim, Outcome, Proposal, Step};
 pub use request::{Ending, Request, RequestId, Subject};
 pub use rows::{Role, Row, RowKey, Write, Writes};
 
 use self::call::Checked;
+use self::rows::Scope;
 use self::turn::{Halt, Turn};
 use crate::audit::Log;
 use crate::clock::Clock;
@@ -70,7 +73,8 @@ impl Core {
             Err((tool, fault)) => (tool, Err(fault)),
         };
         let tool = crate::action::check_tool_name(tool).map_or("", |()| tool).into();
-        Ok(Proposal { tool, caller, checked })
+        let shard = Scope::named(caller.scope.as_deref()).shard;
+        Ok(Proposal { tool, caller, checked, shard, rows: OnceCell::new() })
     }
 
     /// Decides a call at `now` (Unix milliseconds) from the rows loaded so far.

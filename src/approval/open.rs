@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::request::{Flag, Ran, State};
-use super::rows::{FORMAT, shard};
+use super::rows::{CallRows, FORMAT};
 use super::run::{Answer, Run};
 use super::tally::Tally;
 use super::turn::{Found, FoundRequest, Halt, Turn};
@@ -27,43 +27,35 @@ impl Run<'_> {
     fn is_allowed(&self) -> bool {
         self.verdict.ruling.lane == Lane::Allow
     }
-
-    /// Calls with no scope share one memory of allowed actions, or their cap would not hold.
-    fn is_remembered(&self) -> bool {
-        self.scope.is_some() || self.is_allowed()
-    }
-
-    fn quota_key(&self) -> RowKey {
-        RowKey::quota(self.scope, &self.proposal.tool)
-    }
 }
 
 impl<'a> Turn<'_, 'a> {
-    fn action_keys(&self, run: &Run<'_>) -> impl Iterator<Item = RowKey> {
-        let keys = self.keys.iter().filter(|_| run.is_remembered());
-        keys.map(|key| RowKey::action(key, run.scope, run.checked.digest))
-    }
-
-    pub fn action_key(&self, run: &Run<'_>) -> RowKey {
-        RowKey::action(&self.keys.current, run.scope, run.checked.digest)
-    }
-
-    fn cap(&self, run: &Run<'_>) -> Option<(u32, RowKey)> {
-        self.policy.max_pending(run.scope).map(|most| (most, RowKey::waiting(run.scope)))
-    }
-
-    /// The rows that [`Self::recall`] and [`Self::open`] begin with.
-    pub fn memory_keys(&self, run: &Run<'_>) -> impl Iterator<Item = RowKey> {
-        self.action_keys(run).chain(match run.is_allowed() {
-            true => Some(run.quota_key()),
-            false => self.cap(run).map(|(_, key)| key),
+    fn rows_of(&self, run: &Run<'a>) -> &'a CallRows {
+        let Run { scope, caller, checked, proposal, .. } = *run;
+        proposal.rows.get_or_init(|| {
+            // Calls with no scope share one memory of allowed actions, or their cap would not hold.
+            let ring = self.keys.iter().filter(|_| scope.name.is_some() || run.is_allowed());
+            CallRows {
+                call: scope.name.and(caller.call_id.as_deref()).map(|call_id| scope.call(call_id)),
+                actions: ring.map(|key| scope.action(key, checked.digest)).collect(),
+                tally: match run.is_allowed() {
+                    true => Some(scope.quota(&proposal.tool)),
+                    false => self.policy.max_pending(scope.name).map(|_| scope.waiting()),
+                },
+            }
         })
     }
 
+    /// The rows that [`Self::recall`] and [`Self::open`] begin with.
+    pub fn need_rows_of(&self, run: &Run<'a>) -> Result<&'a CallRows, Halt> {
+        let rows = self.rows_of(run);
+        self.need(rows.call.iter().chain(&rows.actions).chain(&rows.tally).copied()).map(|()| rows)
+    }
+
     /// The latest request for this action in this scope, under any key of the ring.
-    pub fn recall(&self, run: &Run<'_>) -> FoundRequest<'a> {
-        self.action_keys(run).try_fold(Found::<Box<Request<'a>>>::Nothing, |latest, key| {
-            Ok(match (latest, self.follow(key)?) {
+    pub fn recall(&self, run: &Run<'a>) -> FoundRequest<'a> {
+        self.rows_of(run).actions.iter().try_fold(Found::<Box<Request<'a>>>::Nothing, |latest, key| {
+            Ok(match (latest, self.follow(*key)?) {
                 (Found::Some(a), Found::Some(b)) => {
                     Found::Some(if b.created.at > a.created.at { b } else { a })
                 }
@@ -73,11 +65,9 @@ impl<'a> Turn<'_, 'a> {
     }
 
     /// The quota of an allowed call, or why the call needs approval after all.
-    fn allowance(&self, run: &Run<'_>, repeated: bool) -> Result<Result<Tally, String>, Halt> {
+    fn allowance(&self, run: &Run<'_>, key: RowKey, repeated: bool) -> Result<Result<Tally, String>, Halt> {
         let terms = run.verdict.terms;
-        let quota = match self
-            .row(run.quota_key())?
-            .decode(|fields| Tally::decode(fields, self.now.saturating_sub(HOUR)))
+        let quota = match self.row(key)?.decode(|fields| Tally::decode(fields, self.now.saturating_sub(HOUR)))
         {
             _ if repeated && !terms.repeatable => {
                 return Ok(Err("this same action was already run or requested".into()));
@@ -95,7 +85,7 @@ impl<'a> Turn<'_, 'a> {
     pub fn new_request(&mut self, run: &Run<'a>) -> Result<Box<Request<'a>>, Halt> {
         let mut id = RequestId::ZERO;
         (self.random)(&mut id.0)?;
-        id.0[0] = shard(run.scope);
+        id.0[0] = run.scope.shard;
         Ok(Box::new(Request {
             id,
             version: 0,
@@ -121,9 +111,9 @@ impl<'a> Turn<'_, 'a> {
         }))
     }
 
-    fn point_at(&mut self, run: &Run<'_>, id: RequestId, until: u64) -> Result<(), Halt> {
-        let mut keys = run.call_key().into_iter().chain(run.is_remembered().then(|| self.action_key(run)));
-        keys.try_for_each(|key| self.point(key, id, until))
+    fn point_at(&mut self, run: &Run<'a>, id: RequestId, until: u64) -> Result<(), Halt> {
+        let rows = self.rows_of(run);
+        rows.call.iter().chain(rows.actions.first()).try_for_each(|key| self.point(*key, id, until))
     }
 
     /// Answers the first repeat of an action that has just run, under a call id of its own. The next one opens a
@@ -134,7 +124,10 @@ impl<'a> Turn<'_, 'a> {
         run: &Run<'a>,
         earlier: &Request<'a>,
     ) -> Result<Option<Outcome<'a>>, Halt> {
-        let (State::Spent(ending), key) = (earlier.state, self.action_key(run)) else { return Ok(None) };
+        let rows = self.rows_of(run);
+        let (State::Spent(ending), Some(&key)) = (earlier.state, rows.actions.first()) else {
+            return Ok(None);
+        };
         let was_told = matches!(
             self.row(key)?.decode(|mut fields| fields.bits::<16>().and(fields.byte())),
             Found::Some(_)
@@ -144,7 +137,7 @@ impl<'a> Turn<'_, 'a> {
             return Ok(None);
         }
         self.replace(key, earlier.keep_until, |out| _ = out.bytes(earlier.id.0).bytes([1]))?;
-        run.call_key().map(|key| self.point(key, earlier.id, self.now)).transpose()?;
+        rows.call.map(|key| self.point(key, earlier.id, self.now)).transpose()?;
         let mut outcome = self.block_spent(run, earlier, ending)?;
         if let Outcome::Blocked { reason, .. } = &mut outcome {
             reason.push_str(" If they do, call again, and a person will be asked.");
@@ -162,12 +155,14 @@ impl<'a> Turn<'_, 'a> {
 
     /// `repeated`: the same action is remembered in the scope.
     pub fn open(&mut self, run: &Run<'a>, repeated: bool, ran: Option<Ran>) -> Answer<'a> {
-        let allowance = run.is_allowed().then(|| self.allowance(run, repeated)).transpose()?;
+        let tally = self.rows_of(run).tally;
+        let quota_key = tally.filter(|_| run.is_allowed());
+        let allowance = quota_key.map(|key| self.allowance(run, key, repeated)).transpose()?;
         let mut request = self.new_request(run)?;
-        match allowance {
-            Some(Ok(mut quota)) => {
+        match allowance.zip(quota_key) {
+            Some((Ok(mut quota), key)) => {
                 quota.add(self.now);
-                self.replace(run.quota_key(), self.now + HOUR, |out| quota.encode(out))?;
+                self.replace(key, self.now + HOUR, |out| quota.encode(out))?;
                 self.point_at(run, request.id, self.now)?;
                 self.enter(&mut request, State::Spent(Ending::Unknown), self.now);
                 end_with_ruling(
@@ -178,15 +173,16 @@ impl<'a> Turn<'_, 'a> {
                 );
                 return Ok(Outcome::Execute { approved: false, args: None });
             }
-            Some(Err(reason)) => request.reason = reason.into(),
+            Some((Err(reason), _)) => request.reason = reason.into(),
             None => {}
         }
-        if let Some((most, key)) = self.cap(run) {
+        if let Some(most) = self.policy.max_pending(run.scope.name) {
+            let key = tally.filter(|_| !run.is_allowed()).unwrap_or_else(|| run.scope.waiting());
             if self.waiting(key)?.total() >= most.into() {
                 return self.block_flood(run, most);
             }
             request.flags |= Flag::Counted as u8;
-            self.count_waiting(&request, Tally::add)?;
+            self.count_waiting(&request, Some(key), Tally::add)?;
         }
         if run.caller.is_fetch || run.caller.is_fixed {
             request.flags |= Flag::Fixed as u8;
@@ -213,11 +209,11 @@ impl<'a> Turn<'_, 'a> {
 
     pub fn dry_run(&mut self, run: &Run<'a>) -> Answer<'a> {
         let mut ruling = run.verdict.ruling.clone();
-        if run.is_allowed() {
-            self.need(self.memory_keys(run))?;
-            if let Err(reason) = self.allowance(run, !matches!(self.recall(run)?, Found::Nothing))? {
-                ruling = Ruling { lane: Lane::Confirm, reason: reason.into(), ..ruling };
-            }
+        if run.is_allowed()
+            && let Some(key) = self.need_rows_of(run)?.tally
+            && let Err(reason) = self.allowance(run, key, !matches!(self.recall(run)?, Found::Nothing))?
+        {
+            ruling = Ruling { lane: Lane::Confirm, reason: reason.into(), ..ruling };
         }
         let fingerprint = self.fingerprint(run);
         let entry = self.entry_for("dry_run", &run.proposal.subject(), None, Some(fingerprint));

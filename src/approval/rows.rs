@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::RequestId;
 use crate::Digest;
+use crate::append::push_bytes;
 use crate::bits::Bits;
 use crate::fields::FieldWriter;
 use crate::keys::Key;
@@ -19,46 +20,64 @@ pub struct RowKey {
     kind: Option<u8>,
 }
 
-pub fn shard(scope: Option<&str>) -> u8 {
-    scope.map_or(0, |scope| blake3::hash(scope.as_bytes()).as_bytes()[0])
+/// A scope, or the lack of one, with the shard that its rows lie in.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub name: Option<&'a str>,
+    pub shard: u8,
 }
 
-impl RowKey {
-    fn within(scope: Option<&str>, name: &[u8], kind: u8, key: Option<&Key>) -> Self {
-        let mut bytes = Vec::with_capacity(128);
-        FieldWriter(&mut bytes).text(scope).0.extend_from_slice(name);
-        let mut name = key.map_or_else(|| Bits::of(blake3::hash(&bytes).into()), |key| key.index.tag(&bytes));
-        name.0[0] = shard(scope);
-        Self { name, kind: Some(kind) }
+impl<'a> Scope<'a> {
+    pub fn named(name: Option<&'a str>) -> Self {
+        Self { name, shard: name.map_or(0, |name| blake3::hash(name.as_bytes()).as_bytes()[0]) }
     }
 
-    pub fn request(id: RequestId) -> Self {
-        Self { name: id, kind: None }
+    fn key(self, name: &[u8], kind: u8, key: Option<&Key>) -> RowKey {
+        let mut bytes = Vec::with_capacity(128);
+        push_bytes(FieldWriter(&mut bytes).text(self.name).0, name);
+        let mut name = key.map_or_else(|| Bits::of(blake3::hash(&bytes).into()), |key| key.index.tag(&bytes));
+        name.0[0] = self.shard;
+        RowKey { name, kind: Some(kind) }
     }
 
     /// Points at the request of a call id.
-    pub(super) fn call(scope: &str, call_id: &str) -> Self {
-        Self::within(Some(scope), call_id.as_bytes(), b'k', None)
+    pub fn call(self, call_id: &str) -> RowKey {
+        self.key(call_id.as_bytes(), b'k', None)
     }
 
     /// Points at the latest request for an action. Keyed, since a digest could confirm a guessed password.
-    pub(super) fn action(key: &Key, scope: Option<&str>, digest: Digest) -> Self {
-        Self::within(scope, &digest.0, b'm', Some(key))
+    pub fn action(self, key: &Key, digest: Digest) -> RowKey {
+        self.key(&digest.0, b'm', Some(key))
     }
 
     /// Counts a tool's allowed calls.
-    pub(super) fn quota(scope: Option<&str>, tool: &str) -> Self {
-        Self::within(scope, tool.as_bytes(), b'q', None)
+    pub fn quota(self, tool: &str) -> RowKey {
+        self.key(tool.as_bytes(), b'q', None)
     }
 
-    /// Counts a scope's pending requests.
-    pub(super) fn waiting(scope: Option<&str>) -> Self {
-        Self::within(scope, b"", b'p', None)
+    /// Counts the pending requests.
+    pub fn waiting(self) -> RowKey {
+        self.key(b"", b'p', None)
     }
 
     /// Holds memos of the latest decisions on a tool.
-    pub(super) fn memos(scope: &str, tool: &str) -> Self {
-        Self::within(Some(scope), tool.as_bytes(), b'l', None)
+    pub fn memos(self, tool: &str) -> RowKey {
+        self.key(tool.as_bytes(), b'l', None)
+    }
+}
+
+/// The rows that a call with no claim looks at. Hashing their keys anew in each step would cost more than the step.
+pub struct CallRows {
+    pub call: Option<RowKey>,
+    /// Under each key of the ring, the current one first. Empty if the action is not remembered.
+    pub actions: Vec<RowKey>,
+    /// The quota of an allowed call, or else the count of pending requests if that has a cap.
+    pub tally: Option<RowKey>,
+}
+
+impl RowKey {
+    pub fn request(id: RequestId) -> Self {
+        Self { name: id, kind: None }
     }
 
     pub fn parse(text: &[u8]) -> Option<Self> {

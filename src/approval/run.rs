@@ -3,8 +3,9 @@
 use super::block::UNREADABLE;
 use super::call::Checked;
 use super::request::{Ran, State};
+use super::rows::Scope;
 use super::turn::{Found, Halt, Turn};
-use super::{Caller, Claim, Outcome, Proposal, Request, RequestId, RowKey};
+use super::{Caller, Claim, Outcome, Proposal, Request, RequestId};
 use crate::approver::Demands;
 use crate::keys::Tag;
 use crate::{Code, Lane, Token, Verdict};
@@ -18,13 +19,14 @@ pub struct Run<'a> {
     pub checked: &'a Checked,
     pub caller: &'a Caller,
     pub verdict: &'a Verdict,
-    pub scope: Option<&'a str>,
+    pub scope: Scope<'a>,
 }
 
 impl<'a> Run<'a> {
     pub fn of(proposal: &'a Proposal, checked: &'a Checked) -> Self {
         let caller = &proposal.caller;
-        Self { proposal, checked, caller, verdict: &checked.verdict, scope: caller.scope.as_deref() }
+        let scope = Scope { name: caller.scope.as_deref(), shard: proposal.shard };
+        Self { proposal, checked, caller, verdict: &checked.verdict, scope }
     }
 
     /// The request is for this action, or is an edit of it.
@@ -34,15 +36,11 @@ impl<'a> Run<'a> {
     }
 
     fn is_for(&self, request: &Request<'_>) -> bool {
-        self.is_behind(request) && request.subject.scope == self.scope
+        self.is_behind(request) && request.subject.scope == self.scope.name
     }
 
     pub fn demands(&self) -> Demands<'a> {
         Demands(&self.verdict.demands)
-    }
-
-    pub fn call_key(&self) -> Option<RowKey> {
-        Some(RowKey::call(self.scope?, self.caller.call_id.as_deref()?))
     }
 }
 
@@ -118,8 +116,7 @@ impl<'a> Turn<'_, 'a> {
     }
 
     fn find_or_open(&mut self, run: &Run<'a>) -> Answer<'a> {
-        let call_key = run.call_key();
-        self.need(call_key.into_iter().chain(self.memory_keys(run)))?;
+        let call_key = self.need_rows_of(run)?.call;
         match call_key.map(|key| self.follow(key)).transpose()? {
             Some(Found::Unreadable) => return self.block(run, None, Code::BadSignature, UNREADABLE),
             Some(Found::Some(mut request)) => {
@@ -132,7 +129,7 @@ impl<'a> Turn<'_, 'a> {
             _ => {}
         }
         let mut earlier = match self.recall(run)? {
-            Found::Some(request) if run.scope.is_some() => request,
+            Found::Some(request) if run.scope.name.is_some() => request,
             found => return self.open(run, !matches!(found, Found::Nothing), None),
         };
         if call_key.is_none() {
@@ -171,7 +168,7 @@ impl<'a> Turn<'_, 'a> {
                 "this is not the action that was put up for approval",
             );
         }
-        if request.subject.scope != run.scope {
+        if request.subject.scope != run.scope.name {
             return self.block(run, id, Code::ActionMismatch, "the approval is for another scope");
         }
         self.check_wait(&mut request);

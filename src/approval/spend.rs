@@ -62,7 +62,7 @@ impl<'a> Turn<'_, 'a> {
             );
         }
         if request.state == State::Approved {
-            self.count_waiting(&request, Tally::add)?;
+            self.count_waiting(&request, request.waiting_key(), Tally::add)?;
         }
         request.rule = &ruling.rule;
         request.reason = match ruling.lane {

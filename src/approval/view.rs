@@ -1,9 +1,10 @@
 //! Looking at a pending request.
 
 use super::request::{Ran, State};
+use super::rows::Scope;
 use super::run::Answer;
 use super::turn::{Found, Turn};
-use super::{Ending, Outcome, Request, RequestId, RowKey};
+use super::{Ending, Outcome, Request, RequestId};
 use crate::audit::UnverifiedEntry;
 use crate::review::Dossier;
 use crate::{Args, Limits};
@@ -21,7 +22,7 @@ impl<'a> Turn<'_, 'a> {
     }
 
     pub fn find(&self, scope: &str, call_id: &str) -> Answer<'a> {
-        Ok(match self.follow(RowKey::call(scope, call_id))? {
+        Ok(match self.follow(Scope::named(Some(scope)).call(call_id))? {
             Found::Some(request) => Outcome::Found(request.id),
             _ => Outcome::Nothing,
         })

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::{Limits, Object, Value};
-use crate::append::{push_bytes, push_integer};
+use crate::append::{first_word, push_bytes, push_integer};
 use crate::escape::{push_escaped, push_quoted};
 use crate::{Code, Error};
 
@@ -164,11 +164,18 @@ fn push_number(out: &mut Vec<u8>, number: f64) -> Result<(), Error> {
 
 /// Orders UTF-8 strings by their UTF-16 code units. That is byte order, except that U+E000..U+FFFF
 /// (first byte EE or EF) comes after the supplementary planes (F0..F4).
-#[inline]
-fn utf16_order(a: &[u8], b: &[u8]) -> Ordering {
+#[inline(never)]
+fn utf16_order(mut a: &[u8], mut b: &[u8]) -> Ordering {
     let rank = |byte: u8| if byte & 0xfe == 0xee { byte + 0x10 } else { byte };
-    match a.iter().zip(b).find(|(x, y)| x != y) {
-        Some((&x, &y)) => rank(x).cmp(&rank(y)),
-        None => a.len().cmp(&b.len()),
+    loop {
+        let (x, y) = (first_word(a, 0), first_word(b, 0));
+        if x != y {
+            let shift = (x ^ y).trailing_zeros() & !7;
+            return rank((x >> shift) as u8).cmp(&rank((y >> shift) as u8));
+        }
+        match (a.get(8..), b.get(8..)) {
+            (Some(rest_a), Some(rest_b)) => (a, b) = (rest_a, rest_b),
+            _ => return a.len().cmp(&b.len()),
+        }
     }
 }

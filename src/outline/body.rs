@@ -41,16 +41,15 @@ fn parts<'b>(body: &'b [u8], boundary: &str) -> Option<Vec<(&'b str, &'b [u8])>>
 impl Outline {
     /// Adds a top-level argument together with the fields inside it, if it has any.
     pub(super) fn message_part(&mut self, key: &str, value: Value<'_>, args: Object<'_>) -> bool {
-        match (key, value.as_str()) {
-            ("url", Some(url)) => {
-                self.text(key.into(), url.into(), false);
-                let query = url.split('#').next().and_then(|url| url.split_once('?'));
-                self.form("url.query", query.map_or("", |(_, query)| query));
-                true
-            }
-            ("body" | "data", _) => self.body(key, value, args),
-            _ => false,
+        if key == "url"
+            && let Some(url) = value.as_str()
+        {
+            self.text(key.into(), url.into(), false);
+            let query = url.split('#').next().and_then(|url| url.split_once('?'));
+            self.form("url.query", query.map_or("", |(_, query)| query));
+            return true;
         }
+        matches!(key, "body" | "data") && self.body(key, value, args)
     }
 
     fn body(&mut self, path: &str, value: Value<'_>, args: Object<'_>) -> bool {
@@ -105,7 +104,7 @@ impl Outline {
     fn form(&mut self, parent: &str, text: &str) {
         let first = self.fields.len();
         for (name, value) in form_urlencoded::parse(text.as_bytes()).take(MOST_TOP_FIELDS) {
-            let is_secret = secrets::names_secret(&name, &value);
+            let is_secret = secrets::names_secret(&name, value.as_bytes());
             self.text(child_path(parent, &name), value.into(), is_secret);
         }
         self.number_repeats(first);
@@ -126,7 +125,7 @@ impl Outline {
                 }
                 None => {
                     let text = String::from_utf8_lossy(content);
-                    let is_secret = secrets::names_secret(name, &text);
+                    let is_secret = secrets::names_secret(name, content);
                     self.text(path, text.into(), is_secret);
                 }
             }

@@ -46,7 +46,7 @@ fn is_among(list: &[&str], word: &str) -> bool {
     list.iter().any(|known| known.eq_ignore_ascii_case(word))
 }
 
-pub fn names_secret(name: &str, value: &str) -> bool {
+pub fn names_secret(name: &str, value: &[u8]) -> bool {
     if !(3..=LONGEST_NAME).contains(&name.len()) {
         return false;
     }
@@ -55,12 +55,12 @@ pub fn names_secret(name: &str, value: &str) -> bool {
     words.iter().any(|word| is_among(&SECRETS, word))
         || words.windows(2).any(|pair| is_among(&SECRETS, &pair.concat()))
         || last.eq_ignore_ascii_case("pass")
-        || (last.eq_ignore_ascii_case("token") && value.len() >= SHORTEST_TOKEN && !value.starts_with("0x"))
+        || (last.eq_ignore_ascii_case("token") && value.len() >= SHORTEST_TOKEN && !value.starts_with(b"0x"))
 }
 
 /// Also for the `value` of `{ name: "password", value }`, as tools that fill in forms have it.
 pub fn is_secret(key: &str, value: Value<'_>, siblings: Object<'_>) -> bool {
-    let text = value.as_str().unwrap_or_default();
+    let text = if let Value::String(text) = value { text } else { &[] };
     let label = |key: &&str| siblings.get(key).and_then(Value::as_str);
     let mut labels = ["name", "key", "field", "label", "selector", "element"].iter().filter_map(label);
     names_secret(key, text)
@@ -71,7 +71,7 @@ pub fn is_secret(key: &str, value: Value<'_>, siblings: Object<'_>) -> bool {
 pub fn is_secret_pair(mut items: List<'_>) -> bool {
     match [items.next(), items.next(), items.next()].map(|item| item.map(Value::as_str)) {
         [Some(Some(name)), Some(Some(value)), None] => {
-            !name.contains([' ', '@']) && names_secret(name, value)
+            !name.contains([' ', '@']) && names_secret(name, value.as_bytes())
         }
         _ => false,
     }
@@ -93,7 +93,7 @@ pub fn mentions_secret(text: &str) -> bool {
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
     pieces.any(|piece| {
         let name = piece.trim_end_matches(['=', ':', '>', '"', ' ']).rsplit(|c| !is_in_name(c)).next();
-        name.is_some_and(|name| names_secret(name, ""))
+        name.is_some_and(|name| names_secret(name, &[]))
     })
 }
 
@@ -151,7 +151,9 @@ fn mask_url(text: &str) -> Option<String> {
     for piece in parameters.split_inclusive(['?', '&', '#']) {
         let (pair, end) = piece.split_at_checked(piece.trim_end_matches(['?', '&', '#']).len())?;
         match pair.split_once('=') {
-            Some((name, value)) if names_secret(name, value) => masked.extend([name, "=", MASK, end]),
+            Some((name, value)) if names_secret(name, value.as_bytes()) => {
+                masked.extend([name, "=", MASK, end])
+            }
             _ => masked.push_str(piece),
         }
     }

@@ -1,6 +1,7 @@
 //! What is kept of a decided request, so that a later one can be compared with it: the start of each
 //! value, and no secret. The arguments themselves are dropped when the request ends.
 
+use std::borrow::Cow;
 use std::iter;
 
 use super::{Field, Kind, Outline};
@@ -21,12 +22,11 @@ fn mark(field: &Field) -> Bits<16> {
     mark
 }
 
-fn start_of(text: &str) -> String {
-    let end = (0..=LONGEST_VALUE).rev().find(|end| text.is_char_boundary(*end));
-    match end.filter(|end| *end < text.len()).and_then(|end| text.get(..end)) {
-        Some(start) => [start, "…"].concat(),
-        None => text.into(),
+fn start_of(text: &str) -> Cow<'_, str> {
+    if text.len() <= LONGEST_VALUE {
+        return text.into();
     }
+    [(0..=LONGEST_VALUE).rev().find_map(|end| text.get(..end)).unwrap_or_default(), "…"].concat().into()
 }
 
 pub enum Change<'a> {
@@ -50,7 +50,8 @@ impl Outline {
     }
 
     pub fn sketch(&self) -> Vec<u8> {
-        let mut sketch = vec![1];
+        let mut sketch = Vec::with_capacity(512);
+        sketch.push(1);
         for field in self.comparable() {
             if sketch.len() + field.path.len() > MOST_BYTES {
                 sketch.iter_mut().take(1).for_each(|is_whole| *is_whole = 0);

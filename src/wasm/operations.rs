@@ -50,9 +50,8 @@ const OPERATIONS: &[Operation] = &[
     Session::tape,
 ];
 
-fn action<'a>(input: &mut Input<'a>) -> Result<Action<'a>, Error> {
-    Ok(Action { args: Args::from_tape(input.bytes()?), tool: input.text()? })
-}
+/// No tape begins with this byte. It says that JSON text follows, which spares a host the call of `tape`.
+const JSON_TEXT: u8 = 8;
 
 fn problem(out: &mut Output, checked: Result<(), Problem>) {
     out.optional(checked.err().as_ref().map(|problem| &*problem.0));
@@ -65,6 +64,19 @@ impl Session {
 
     pub fn sha256(&self) -> Option<&dyn HostSha256> {
         self.sha256.as_ref().map(|sha256| sha256 as _)
+    }
+
+    pub fn args<'a>(&self, given: &'a [u8]) -> Result<Args<'a>, Error> {
+        match given {
+            [JSON_TEXT, text @ ..] => {
+                Args::from_json(str::from_utf8(text).map_err(|_| malformed())?, &self.core.policy.limits)
+            }
+            tape => Ok(Args::from_tape(tape)),
+        }
+    }
+
+    pub fn action<'a>(&self, input: &mut Input<'a>) -> Result<Action<'a>, Error> {
+        Ok(Action { args: self.args(input.bytes()?)?, tool: input.text()? })
     }
 
     /// The settings that a host needs for its own part.
@@ -84,12 +96,12 @@ impl Session {
     }
 
     fn classify(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
-        out.ruling(&self.core.policy.classify(&action(&mut input)?)?.ruling);
+        out.ruling(&self.core.policy.classify(&self.action(&mut input)?)?.ruling);
         Ok(())
     }
 
     fn digest(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
-        let digest = action(&mut input)?.digest(&self.core.policy.limits, self.sha256())?;
+        let digest = self.action(&mut input)?.digest(&self.core.policy.limits, self.sha256())?;
         out.ascii(|text| digest.push_hex(text));
         Ok(())
     }
@@ -99,7 +111,7 @@ impl Session {
     }
 
     fn tape(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
-        out.bytes(Args::from_json(input.text()?, &self.core.policy.limits)?.tape());
+        out.bytes(self.args(input.bytes()?)?.tape());
         Ok(())
     }
 

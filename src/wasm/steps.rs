@@ -5,8 +5,8 @@ use super::operations::Session;
 use crate::approver::Signature;
 use crate::bits::Bits;
 use crate::{
-    Action, Args, Ballot, Call, Caller, Claim, Code, Core, Ending, Error, Fault, Lane, Outcome, Request,
-    Role, Row, RowKey, Ruling, Step,
+    Action, Ballot, Call, Caller, Claim, Code, Core, Ending, Error, Fault, Lane, Outcome, Request, Role, Row,
+    RowKey, Ruling, Step,
 };
 
 /// A row that comes without its key is the one that the call names, if it names one.
@@ -101,19 +101,26 @@ impl Session {
     pub fn run(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
         self.proposal = None;
         let action = match (input.optional_bytes()?, input.text()?) {
-            (Some(tape), tool) => Ok(Action { tool, args: Args::from_tape(tape) }),
+            (Some(given), tool) => {
+                self.args(given).map(|args| Action { tool, args }).map_err(|error| (tool, error.into()))
+            }
             (None, tool) => {
                 let code = if input.flag()? { Code::TooLarge } else { Code::InvalidAction };
                 let error = Error::new(code, input.text()?);
                 Err((tool, Fault { error, redacted: input.optional_text()?.map(String::from) }))
             }
         };
-        self.proposal = Some(self.core.propose(action, caller(&mut input)?, self.sha256())?);
-        self.resume(input, out)
+        let proposal = self.core.propose(action, caller(&mut input)?, self.sha256())?;
+        step(&mut self.core, &Call::Run(self.proposal.insert(proposal)), input, out)
     }
 
-    pub fn resume(&mut self, input: Input<'_>, out: &mut Output) -> Result<(), Error> {
-        step(&mut self.core, &Call::Run(self.proposal.as_ref().ok_or_else(malformed)?), input, out)
+    /// Steps the latest proposal again, which may by now be waiting on a request.
+    pub fn resume(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
+        let proposal = self.proposal.as_mut().ok_or_else(malformed)?;
+        if let Some(awaited) = input.optional_bytes()? {
+            proposal.wait_on(Bits::parse(awaited).ok_or_else(malformed)?);
+        }
+        step(&mut self.core, &Call::Run(proposal), input, out)
     }
 
     pub fn challenge(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
@@ -142,7 +149,7 @@ impl Session {
     }
 
     pub fn edit(&mut self, mut input: Input<'_>, out: &mut Output) -> Result<(), Error> {
-        let action = Action { args: Args::from_tape(input.bytes()?), tool: input.text()? };
+        let action = self.action(&mut input)?;
         let proposal = self.core.propose(Ok(action), Caller::default(), self.sha256())?;
         step(
             &mut self.core,

@@ -42,6 +42,8 @@ class Operation:
 
 
 ABSENT = b"\xff\xff\xff\xff"
+#: Arguments that begin with this are JSON text, and not a tape.
+JSON_TEXT = b"\x08"
 #: From this size of arguments, calling back to `hashlib` costs less than it saves.
 _HOST_HASH_FROM = 24 << 10
 

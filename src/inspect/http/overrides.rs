@@ -1,5 +1,7 @@
 //! Ways in which a request can ask a server to act on another method, host or path.
 
+use percent_encoding::percent_decode;
+
 use super::{READS, WRITES, find_method};
 use crate::args::Value;
 
@@ -14,15 +16,15 @@ const METHOD_OVERRIDES: [&str; 6] = [
 const TARGET_OVERRIDES: [&str; 3] = ["host", "xoriginalurl", "xrewriteurl"];
 
 /// Servers fold case and punctuation in names, each in its own way.
-fn is_any_of(name: &str, folded_names: &[&str]) -> bool {
-    let folded = name.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
+fn is_any_of(name: impl Iterator<Item = u8> + Clone, folded_names: &[&str]) -> bool {
+    let folded = name.filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
     folded_names.iter().any(|known| folded.clone().eq(known.bytes()))
 }
 
 fn overrides_method(name: &str, value: &str) -> bool {
     // Plain `method` is also an ordinary parameter, so it counts only when it holds a method.
     let is_method = || !name.eq_ignore_ascii_case("method") || find_method(&WRITES, value.trim()).is_some();
-    is_any_of(name, &METHOD_OVERRIDES) || (is_any_of(name, &["method"]) && is_method())
+    is_any_of(name.bytes(), &METHOD_OVERRIDES) || (is_any_of(name.bytes(), &["method"]) && is_method())
 }
 
 pub fn check(
@@ -59,7 +61,7 @@ fn check_header(name: Option<Value<'_>>, value: Option<Value<'_>>) -> Result<(),
         name if overrides_method(name, value.and_then(Value::as_str).unwrap_or_default()) => {
             Err("a header overrides the method")
         }
-        name if is_any_of(name, &TARGET_OVERRIDES) => Err("a header overrides the host or path"),
+        name if is_any_of(name.bytes(), &TARGET_OVERRIDES) => Err("a header overrides the host or path"),
         _ => Ok(()),
     }
 }
@@ -68,7 +70,17 @@ fn check_header(name: Option<Value<'_>>, value: Option<Value<'_>>) -> Result<(),
 fn body_overrides(body: Value<'_>) -> bool {
     match body {
         Value::String(text) => {
-            let in_form = url::form_urlencoded::parse(text).any(|(name, value)| {
+            let mut start = 0;
+            let ends = memchr::memchr_iter(b'&', text).chain([text.len()]);
+            let pairs = ends.filter_map(|end| text.get(std::mem::replace(&mut start, end + 1)..end));
+            // Most bodies are not forms, and decoding all of one would cost more than hashing it.
+            let suspects = pairs.filter(|pair| {
+                let name = percent_decode(
+                    memchr::memchr(b'=', pair).and_then(|end| pair.get(..end)).unwrap_or(pair),
+                );
+                is_any_of(name.clone(), &METHOD_OVERRIDES) || is_any_of(name, &["method"])
+            });
+            let in_form = suspects.flat_map(url::form_urlencoded::parse).any(|(name, value)| {
                 overrides_method(&name, &value) && find_method(&READS, &value).is_none()
             });
             in_form || memchr::memmem::find(text, b"\"_method\"").is_some()
