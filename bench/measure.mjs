@@ -13,7 +13,7 @@ export const round = (number) => Number(number.toPrecision(3)).toLocaleString("e
 
 export function report(what, figures, target, met) {
   const verdict = target ? `${target}: ${met ? "met" : "MISSED"}` : "";
-  console.log(`${what.padEnd(34)}${figures.padEnd(50)}${verdict}`);
+  console.log(`${what.padEnd(34)}${figures.padEnd(49)} ${verdict}`);
   if (target && !met) process.exitCode = 1;
 }
 

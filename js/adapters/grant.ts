@@ -6,6 +6,7 @@ export interface Grant {
   status: "granted";
   args: Json;
   edited: Edited | undefined;
+  isRead: boolean;
   /** Pass what went wrong, if anything did. Only the first call counts. */
   finish(failure?: unknown): Promise<void>;
 }
@@ -20,14 +21,14 @@ export function begin(
     const running: Promise<unknown> = gate
       .run(
         action,
-        (args, { edited }) =>
+        (args, { edited, lane }) =>
           new Promise<void>((succeed, fail) => {
             const finish = async (failure?: unknown) => {
               if (failure === undefined) succeed();
               else fail(failure);
               await running;
             };
-            resolve({ status: "granted", args: args as Json, edited, finish });
+            resolve({ status: "granted", args: args as Json, edited, isRead: lane === "read", finish });
           }),
         options,
       )

@@ -210,7 +210,10 @@ export class Calls {
     const finished = grant.finish(
       result && !result.isError ? undefined : failure(result ? "ToolError" : "ProtocolError"),
     );
-    finished.then(() => (notice ? this.around.reply({ ...answer, result: { ...result, content: notice } }) : passOn()));
+    const tell = notice ? () => this.around.reply({ ...answer, result: { ...result, content: notice } }) : passOn;
+    // A side effect's result is stored before the client hears of it.
+    if (grant.isRead) tell();
+    else finished.then(tell);
     return true;
   }
 
