@@ -58,10 +58,10 @@ async function carry({ url, init: given, body, isFormData }: Captured, shim: Mes
   };
   const hints = secrets();
   let response: Response | undefined;
-  let [hasSent, isOpaque] = [false, false];
+  let reported: Promise<void> | undefined;
+  let isOpaque = false;
 
   async function send({ url, method, headers, body }: Send): Promise<boolean> {
-    hasSent = true;
     response?.body?.cancel();
     if (body !== true) bytes = body === undefined ? undefined : Uint8Array.fromBase64(body);
     const sending = {
@@ -86,13 +86,18 @@ async function carry({ url, init: given, body, isFormData }: Captured, shim: Mes
         worker.disconnect();
       };
       worker.onMessage.addListener(async (order: Order) => {
-        if (typeof order === "object" && "send" in order) return worker.postMessage(await send(order.send));
+        if (typeof order === "object" && "send" in order) {
+          reported = send(order.send).then((isAnswered) => worker.postMessage(isAnswered));
+          return;
+        }
+        // The worker sees a reply's head before this frame does.
+        await reported?.catch(() => {});
         resolve(typeof order === "string" ? order : response ? replyOf(response, order.deliver, isOpaque) : "failed");
         worker.disconnect();
       });
       // The worker was stopped. It finds a request that is still held by its digest.
       worker.onDisconnect.addListener(() => {
-        if (hasSent || chrome.runtime.lastError || attempts === MOST_RECONNECTS) resolve("failed");
+        if (reported || chrome.runtime.lastError || attempts === MOST_RECONNECTS) resolve("failed");
         else setTimeout(connect, RECONNECT_MS, attempts + 1);
       });
       worker.postMessage({ ...proposed, secrets: hints });

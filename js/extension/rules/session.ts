@@ -1,14 +1,12 @@
-// The rules that last until the browser closes: capture, exempt tabs, and permits for single requests.
+// The rules that last until the browser closes: capture, exempt tabs, and passages for single requests.
 
 import { captureRules, exempt, type Route } from "./policy.js";
-import { type Condition, EVERY_TYPE, numbered, Priority, type Rule } from "./static.js";
+import { type Condition, numbered, Priority, type Rule } from "./static.js";
 
-const { declarativeNetRequest: rules, webRequest } = chrome;
+const rules = chrome.declarativeNetRequest;
 const EXEMPT_TABS = 1;
 const FIRST_CAPTURE = 2;
 const FIRST_PASSING = 100_000;
-const METHODS = ["connect", "delete", "get", "head", "options", "patch", "post", "put"] as const;
-const HEADERS_LAG_MS = 2000;
 
 let nextId = FIRST_PASSING;
 
@@ -61,55 +59,4 @@ export async function openPassage({ condition, isAllowed, request, response }: P
   nextId += wanted.length;
   await rules.updateSessionRules({ addRules });
   return () => rules.updateSessionRules({ removeRuleIds: addRules.map(({ id }) => id) });
-}
-
-/** A reply's status and headers as they came, before CORS or any rule has hidden some. */
-export interface Head {
-  status: number;
-  values(name: string): string[];
-}
-
-/**
- * Lets `send` make one request. The rule names a random fragment, which no page and no server sees. The reply loses its
- * `Location`, or the browser would carry the fragment and the body on to wherever that points.
- */
-export async function withPermit<Sent>(
-  { url, method }: { url: URL; method: string },
-  { condition, request, response }: Omit<Passage, "isAllowed">,
-  send: (url: string) => Promise<Sent>,
-): Promise<{ sent: Sent; head: Head }> {
-  const fragment = `#${crypto.randomUUID()}`;
-  const { promise: arrived, resolve, reject } = Promise.withResolvers<Head>();
-  const watch = ({
-    url,
-    statusCode: status,
-    responseHeaders = [],
-    method: seen,
-  }: chrome.webRequest.OnHeadersReceivedDetails): undefined => {
-    const values = (name: string) =>
-      responseHeaders.filter((header) => header.name.toLowerCase() === name).map(({ value = "" }) => value);
-    // A preflight has the same URL.
-    if (url.endsWith(fragment) && seen === method) resolve({ status, values });
-  };
-  webRequest.onHeadersReceived.addListener(watch, { urls: [`*://${url.hostname}/*`], types: ["xmlhttprequest"] }, [
-    "responseHeaders",
-    "extraHeaders",
-  ]);
-  const requestMethods = [METHODS.find((known) => known === method.toLowerCase()) ?? ("other" as const)];
-  let [close, timer]: [(() => unknown)?, ReturnType<typeof setTimeout>?] = [];
-  try {
-    close = await openPassage({
-      condition: { ...EVERY_TYPE, ...condition, urlFilter: `${fragment}|`, requestMethods },
-      isAllowed: true,
-      ...(request && { request }),
-      response: { ...response, location: undefined },
-    });
-    const sent = await send(url.href.split("#")[0] + fragment);
-    timer = setTimeout(() => reject(new Error("the reply's headers were not seen")), HEADERS_LAG_MS);
-    return { sent, head: await arrived };
-  } finally {
-    clearTimeout(timer);
-    webRequest.onHeadersReceived.removeListener(watch);
-    close?.();
-  }
 }

@@ -1,9 +1,10 @@
 // A script's request, from the bridge's first message to its reply.
 
 import { describeHop, type Hop, nextHop, REDIRECTS, settleBoundary } from "../../hop.js";
+import type { Classification } from "../../index.js";
 import type { Order, Proposed } from "../page/messages.js";
+import { type Head, openPermit } from "../rules/permit.js";
 import { isRouted } from "../rules/policy.js";
-import { type Head, withPermit } from "../rules/session.js";
 import { OVERRIDE_HEADERS } from "../rules/static.js";
 import { BEACON, noteBlocked, noteCaptured } from "./blocked.js";
 import { throughGate } from "./held.js";
@@ -21,11 +22,15 @@ export function simplyPasses({ routes }: State, { method, url, headers, body }: 
   );
 }
 
-/** Analytics must not train anyone to click yes. A beacon to the page's own site after a click may be the action itself. */
-function isBackground({ core, gate }: State, hop: Hop, { init, followsInput }: Proposed, origin: string): boolean {
-  if (!init.keepalive || (followsInput && isSameSite(origin, hop.url))) return false;
+function classify({ core, gate }: State, hop: Hop): Classification | undefined {
   const args = describeHop(core, hop);
-  return "error" in args || !/\.(endpoints|graphql)\[/.test(gate.classify({ tool: "fetch", args: args.value }).rule);
+  return "value" in args ? gate.classify({ tool: "fetch", args: args.value }) : undefined;
+}
+
+/** Analytics must not train anyone to click yes. A beacon to the page's own site after a click may be the action itself. */
+function isBackground(state: State, hop: Hop, { init, followsInput }: Proposed, origin: string): boolean {
+  if (!init.keepalive || (followsInput && isSameSite(origin, hop.url))) return false;
+  return !/\.(endpoints|graphql)\[/.test(classify(state, hop)?.rule ?? "");
 }
 
 /** As CORS would show it. */
@@ -40,7 +45,20 @@ function visibleLocation(head: Head, isOwn: boolean, { credentials }: Proposed["
     : undefined;
 }
 
-async function carry(port: Port, proposed: Proposed & { secrets: string[] }, signal: AbortSignal): Promise<Order> {
+/** What the page gets for a reply. Nothing, for a redirect that is to be followed. */
+function orderFor(head: Head, { url, redirects }: Hop, { init }: Proposed, origin: string): Order | undefined {
+  const isRedirect = head.values("location").length > 0 && REDIRECTS.includes(head.status);
+  if (isRedirect && init.redirect !== "manual") return init.redirect === "error" ? "failed" : undefined;
+  const location = visibleLocation(head, url.origin === origin, init);
+  return { deliver: { redirected: redirects > 0, isUnfollowed: isRedirect, location } };
+}
+
+/** Gives the last order, unless that has gone already. */
+async function carry(
+  port: Port,
+  proposed: Proposed & { secrets: string[] },
+  signal: AbortSignal,
+): Promise<Order | undefined> {
   const [state, { init, secrets }] = [await current(), proposed];
   const { origin = "null", tab, documentId } = port.sender ?? {};
   const tabId = tab?.id ?? chrome.tabs.TAB_ID_NONE;
@@ -65,32 +83,39 @@ async function carry(port: Port, proposed: Proposed & { secrets: string[] }, sig
     });
   }
 
+  function newPermit() {
+    const permit = openPermit(hop, { condition: { tabIds: [tabId] } });
+    // Sent before the bridge has reported, which spares the page a round trip.
+    const tell = (order: Order | undefined) => order && !signal.aborted && port.postMessage(order);
+    permit.head.then(
+      (head) => tell(orderFor(head, hop, proposed, origin)),
+      () => {},
+    );
+    return permit;
+  }
+
   for (;;) {
-    const { method, url, redirects } = hop;
+    const { method, url } = hop;
     // Whether cookies go along is part of what is approved.
     const hasCookies = init.credentials === "include" || (init.credentials === "same-origin" && url.origin === origin);
     const scope = `${origin === "null" ? `a sandboxed frame ${documentId}` : origin} in tab ${tabId}${hasCookies ? "" : ", without cookies"}`;
-    const outcome = await throughGate(hop, { scope, secrets, signal }, () =>
-      withPermit(hop, { condition: { tabIds: [tabId] } }, send),
-    );
+    // Adding a rule takes as long as the gate's commit, so where nobody will be asked they go side by side.
+    let early = /^(read|allow)$/.test(classify(state, hop)?.lane ?? "") ? newPermit() : undefined;
+    const dropEarly = () => {
+      early?.close();
+      early = undefined;
+    };
+    const outcome = await throughGate(hop, { scope, secrets, signal, onHeld: dropEarly }, () =>
+      (early ?? newPermit()).use(send),
+    ).finally(dropEarly);
     if (outcome.status !== "done") {
       if (outcome.status === "blocked" && !/^(rejected|already_used)$/.test(outcome.code))
         noteBlocked(method, url, outcome.reason);
       return "failed";
     }
     const { head } = outcome.value;
-    const [location] = head.values("location");
-    const isRedirect = location !== undefined && REDIRECTS.includes(head.status);
-    if (isRedirect && init.redirect === "error") return "failed";
-    if (!isRedirect || init.redirect === "manual")
-      return {
-        deliver: {
-          redirected: redirects > 0,
-          isUnfollowed: isRedirect,
-          location: visibleLocation(head, url.origin === origin, init),
-        },
-      };
-    hop = nextHop(state.core, hop, head.status, location);
+    if (orderFor(head, hop, proposed, origin)) return undefined;
+    hop = nextHop(state.core, hop, head.status, head.values("location")[0] ?? "");
     if (simplyPasses(state, hop)) {
       await send(hop.url.href);
       return { deliver: { redirected: true, isUnfollowed: false, location: undefined } };
@@ -104,6 +129,6 @@ export function serveScript(port: Port): void {
   port.onMessage.addListener(async (message) => {
     if (typeof message !== "object") return;
     const order = await carry(port, message, gone.signal).catch((): Order => "failed");
-    if (!gone.signal.aborted) port.postMessage(order);
+    if (order && !gone.signal.aborted) port.postMessage(order);
   });
 }

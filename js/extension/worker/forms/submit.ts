@@ -1,7 +1,7 @@
 // Sends a captured navigation from the worker, hop by hop, until the browser can take over again.
 
 import { type Hop, nextHop, REDIRECTS } from "../../../hop.js";
-import { withPermit } from "../../rules/session.js";
+import { openPermit } from "../../rules/permit.js";
 import { noteBlocked } from "../blocked.js";
 import { type Sender, throughGate } from "../held.js";
 import { simplyPasses } from "../scripts.js";
@@ -30,7 +30,7 @@ async function send(hop: Hop, source: Source, chain: URL[]) {
     request: await navigationHeaders(source, chain, method),
     ...(!isFirstParty(source, url) && { response: { "set-cookie": undefined } }),
   };
-  const answer = await withPermit(hop, passage, (url) =>
+  const answer = await openPermit(hop, passage).use((url) =>
     fetch(url, { method, headers, body, credentials: "include", redirect: "manual", cache: "no-store" }),
   );
   await setCookies(source, url, answer.head.values("set-cookie"));
