@@ -35,6 +35,31 @@ def _from_model(value: object, longest: int) -> bytes:
     return sized(value[:longest].encode(errors="replace")) if isinstance(value, str) else sized(b"")
 
 
+def _describe_caller(options: RunOptions) -> tuple[int, bytes]:
+    """Its flags, and what follows the token in a frame."""
+    purpose, secrets = options.get("purpose"), options.get("secrets")
+    if isinstance(secrets, str):
+        raise misuse("secrets must be a list of strings")
+    flags = (
+        (_DRY_RUN if options.get("dry_run") else 0)
+        | (0 if options.get("editable", True) else _IS_FIXED)
+        | (_MAY_BE_RETRY if options.get("may_be_retry") else 0)
+        | (_HAS_SECRETS if secrets else 0)
+    )
+    fields = [
+        text(options.get("scope"), "scope"),
+        text(options.get("call_id"), "call_id"),
+        text(options.get("requester"), "requester"),
+        _from_model(purpose, 4096) if purpose else ABSENT,
+    ]
+    if secrets:
+        fields += [*(required(secret, "secrets") for secret in secrets), ABSENT]
+    return flags, b"".join(fields)
+
+
+_NO_CALLER = _describe_caller({})
+
+
 class Call:
     def __init__(
         self,
@@ -50,30 +75,13 @@ class Call:
             raise misuse(
                 f"{min(options.keys() - _OPTIONS)!r} is not an option; the options are {', '.join(sorted(_OPTIONS))}"
             )
-        token, purpose, secrets = options.get("token"), options.get("purpose"), options.get("secrets")
-        if isinstance(secrets, str):
-            raise misuse("secrets must be a list of strings")
         self._ledger, self._opened, self._schema = ledger, opened, options.get("schema")
         self._tool = _from_model(tool, 1024) if not isinstance(tool, str) or tool.isascii() else text(tool, "tool")
-        self._flags = (
-            flags
-            | (_DRY_RUN if options.get("dry_run") else 0)
-            | (0 if options.get("editable", True) else _IS_FIXED)
-            | (_MAY_BE_RETRY if options.get("may_be_retry") else 0)
-            | (_HAS_SECRETS if secrets else 0)
-        )
+        token = options.get("token")
         self._token = ABSENT if token is None else _from_model(token, 1024)
         self._likely = token[4:36] if isinstance(token, str) else ""
-        self._caller = b"".join(
-            (
-                text(options.get("scope"), "scope"),
-                text(options.get("call_id"), "call_id"),
-                text(options.get("requester"), "requester"),
-                _from_model(purpose, 4096) if purpose else ABSENT,
-            )
-        )
-        if secrets:
-            self._caller += b"".join([required(secret, "secrets") for secret in secrets]) + ABSENT
+        own_flags, self._caller = _describe_caller(options) if len(options) > (token is not None) else _NO_CALLER
+        self._flags = flags | own_flags
         self._proposed = self._copy({} if args is None else args, self._schema)
         self._held: Held | None = None
         self._edited: Edited | None = None

@@ -10,7 +10,7 @@ from types import TracebackType
 from typing import Any
 
 from ._core.answers import Ticket, read_key, read_outcome
-from ._core.frame import ABSENT, Answer, Core, Operation, number, sized, text
+from ._core.frame import ABSENT, Core, Log, Operation, number, row, sized, text
 from ._stores.store import CHAIN, Store, Write
 from ._types import GateError, misuse
 
@@ -23,7 +23,6 @@ _POINTER = 3
 _NEEDS_ARGS = 2
 _ARGS_VERSION = 0
 _REQUEST_ID = re.compile("[0-9a-f]{32}")
-_NOT_DOUBTED = number(0)
 
 _ledgers: "weakref.WeakSet[Ledger]" = weakref.WeakSet()
 
@@ -38,15 +37,6 @@ def _after_fork() -> None:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_after_fork)
-
-
-def _row(key: str, version: int, value: bytes, args: bytes | None) -> bytes:
-    return text(key) + number(version) + sized(value) + (ABSENT if args is None else sized(args)) + _NOT_DOUBTED
-
-
-def _read_log(answer: Answer) -> tuple[bytes, int, bytes, bytes]:
-    """The lines, the number of the last, their head, and how the head that they follow begins."""
-    return answer.in_place(), answer.number(), answer.in_place(44), answer.in_place(24)
 
 
 class Ledger:
@@ -95,7 +85,7 @@ class Ledger:
     def settle(self) -> None:
         while self.owed:
             ticket, error = self.owed[0]
-            given = _row(ticket.key, ticket.version, ticket.value, None) + text(error)
+            given = row(ticket.key, ticket.version, ticket.value, None) + text(error)
             if self._attempt(Operation.FINISH, given, None, [ticket.key])[0]:
                 del self.owed[0]
             else:
@@ -132,7 +122,7 @@ class Ledger:
             target = read_key(answer, known) if role == _POINTER else None
             stored = args if version == 1 and args_until else None
             writes.append(Write(key, version, value, keep_until, args_until, _ROLES[role], target, stored))
-        log = _read_log(answer)
+        log = answer.log()
         outcome = read_outcome(answer, known, writes)
         return not log[0] or self._commit(writes, now, log), outcome
 
@@ -142,7 +132,7 @@ class Ledger:
             value = value and self._open(key, version, value)
         if args and with_args:
             args = self._tape(args) if self.store.is_volatile else self._open(key, _ARGS_VERSION, args)
-        return _row(key, version, value, (args or b"") if with_args else None)
+        return row(key, version, value, (args or b"") if with_args else None)
 
     def _tape(self, args: bytes) -> bytes:
         """A volatile store keeps arguments as they were given, since most are never read again."""
@@ -155,7 +145,7 @@ class Ledger:
         answer = self.core.call(Operation.SEAL, sized(value) + text(key) + number(version))
         return answer.in_place() + answer.data()
 
-    def _commit(self, writes: list[Write], now: int, log: tuple[bytes, int, bytes, bytes]) -> bool:
+    def _commit(self, writes: list[Write], now: int, log: Log) -> bool:
         if not self.store.is_volatile:
             for write in writes:
                 write.value = self._seal(write.key, write.version, write.value)
@@ -164,7 +154,7 @@ class Ledger:
         def link(head: bytes | None) -> tuple[bytes, int, bytes]:
             placed = log
             if head is None or not head.startswith(log[3]):
-                placed = _read_log(self.core.call(Operation.RELINK, text(CHAIN) + sized(head) + sized(log[0])))
+                placed = self.core.call(Operation.RELINK, text(CHAIN) + sized(head) + sized(log[0])).log()
             self.seq = placed[1]
             return placed[:3]
 

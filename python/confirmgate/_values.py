@@ -76,7 +76,7 @@ def to_json(value: object, name: str, deepest: int) -> tuple[bytes, Json]:
             _problems(value, name, (), deepest), GateError("invalid_action", f"{name} is not JSON: {cause}")
         ) from cause
     # The digest spells -0.0 as 0, so that is what runs.
-    has_minus_zero = _MINUS_ZERO.search(spelt)
+    has_minus_zero = b"-0.0" in spelt and _MINUS_ZERO.search(spelt)
     copy = json.loads(spelt, parse_float=lambda number: float(number) + 0.0) if has_minus_zero else orjson.loads(spelt)
     # Whatever was changed comes back different, as a tuple does too. Comparing is far quicker than looking.
     if copy != value:

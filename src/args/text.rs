@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
-use super::{Limits, Value, canonical, tape};
+use super::{Limits, Object, Value, canonical, tape};
 use crate::escape::{excerpt, member_path};
 use crate::fields::{push_sized, split_sized};
 use crate::{Code, Error};
@@ -34,6 +34,20 @@ pub fn to_tape(text: &str, limits: &Limits) -> Result<Vec<u8>, Error> {
             Err(Error::new(Code::InvalidAction, format!("args{path} {kind}{cause}")))
         }
     }
+}
+
+fn repeated_key(object: Object<'_>) -> Option<&[u8]> {
+    // Keys that differ in length or in a first or last byte need no sorting, and in most objects all do.
+    let mut seen = [0u64; 4];
+    let may_repeat = object.into_iter().any(|(key, _)| {
+        let end = |byte: Option<&u8>| usize::from(byte.copied().unwrap_or(0));
+        let mark = key.len() % 256 * 31 + end(key.first()) * 7 + end(key.last());
+        let bit = 1 << (mark % 64);
+        seen.get_mut(mark / 64 % 4).is_none_or(|word| std::mem::replace(word, *word | bit) & bit != 0)
+    });
+    let mut sorted: Vec<_> = may_repeat.then(|| canonical::members(object).collect())?;
+    canonical::sort(&mut sorted);
+    sorted.iter().zip(sorted.iter().skip(1)).find(|(a, b)| a.0 == b.0).map(|((key, ..), _)| *key)
 }
 
 /// The spelling of each number, which the parser does not keep. The text is scanned only as far as
@@ -204,10 +218,8 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
             Ok::<_, A::Error>(())
         };
         let object = self.container(tape::OBJECT, fill)?.and_then(Value::as_object);
-        let mut sorted: Vec<_> = canonical::members(object.unwrap_or_default()).collect();
-        canonical::sort(&mut sorted);
-        match sorted.iter().zip(sorted.iter().skip(1)).find(|(a, b)| a.0 == b.0) {
-            Some(((key, ..), _)) => {
+        match repeated_key(object.unwrap_or_default()) {
+            Some(key) => {
                 let key = excerpt(&String::from_utf8_lossy(key));
                 Err(de::Error::custom(format!("has the key {key} twice; pass it once")))
             }

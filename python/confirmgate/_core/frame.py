@@ -4,7 +4,7 @@ import base64
 import os
 import struct
 from collections.abc import Callable, Sequence
-from typing import Final
+from typing import Final, TypeAlias
 
 import wasmtime
 
@@ -47,12 +47,23 @@ JSON_TEXT = b"\x08"
 #: From this size of arguments, calling back to `hashlib` costs less than it saves.
 _HOST_HASH_FROM = 24 << 10
 
+#: The lines, the number of the last, their head, and how the head that they follow begins.
+Log: TypeAlias = tuple[bytes, int, bytes, bytes]
+
 number = struct.Struct("<d").pack
 _length = struct.Struct("<I").pack
+_version_and_length = struct.Struct("<dI").pack
+_NOT_DOUBTED = number(0)
 
 
 def sized(value: bytes | None) -> bytes:
     return ABSENT if value is None else _length(len(value)) + value
+
+
+def row(key: str, version: int, value: bytes, args: bytes | None) -> bytes:
+    """Its key is ASCII."""
+    start = _length(len(key)), key.encode(), _version_and_length(version, len(value))
+    return b"".join((*start, value, ABSENT if args is None else sized(args), _NOT_DOUBTED))
 
 
 def text(value: str | None, name: str = "a name") -> bytes:
@@ -114,9 +125,19 @@ class Answer:
         self._bytes_at = end = start + self.number()
         return self._memory[start:end].tobytes()
 
-    def in_place(self, length: int | None = None) -> bytes:
+    def in_place(self) -> bytes:
         start = self.number()
-        return self._memory[start : start + (self.number() if length is None else length)].tobytes()
+        return self._memory[start : start + self.number()].tobytes()
+
+    def log(self) -> Log:
+        take, memory = self.number, self._memory
+        start, length, seq, head, follows = take(), take(), take(), take(), take()
+        return (
+            memory[start : start + length].tobytes(),
+            seq,
+            memory[head : head + 44].tobytes(),
+            memory[follows : follows + 24].tobytes(),
+        )
 
     def error(self) -> GateError:
         return GateError(self.text(), self.text())
