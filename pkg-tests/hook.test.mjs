@@ -233,7 +233,7 @@ for (const name of Object.keys(HOSTS)) {
       assert.equal(HELD.exec(verdictOf(asHost(command)))[1], run(["pending"]).stdout.slice(0, 32));
       assert.equal(asHost(command.replace(process.execPath, "/gone/node")).status, 2);
       writeFileSync(file, "{\n  broken");
-      assert.match(run(["hook", name, "--install"]).stderr, /json:2: InvalidSymbol/);
+      assert.match(run(["hook", name, "--install"]).stderr, /json:2: this is not valid JSON: InvalidSymbol at "/);
       assert.equal(readFileSync(file, "utf8"), "{\n  broken");
     });
   });

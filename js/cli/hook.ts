@@ -44,11 +44,16 @@ function groupFor(name: string, { wait, policy, store, secretFile }: HookOptions
 /** Keeps everything else in the file, comments too, and replaces a hook of ours that is there. */
 function install({ event }: Host, file: string, group: object): void {
   const exists = existsSync(file);
-  const [text, errors]: [string, ParseError[]] = [(exists && readText(file, "invalid_option").trim()) || "{}", []];
+  const [text, errors]: [string, ParseError[]] = [(exists && readText(file, "invalid_option").trimEnd()) || "{}", []];
   const groups = parse(text, errors, { allowTrailingComma: true })?.hooks?.[event] ?? [];
   const [error] = errors;
-  if (error)
-    throw new Error(`${file}:${text.slice(0, error.offset).split("\n").length}: ${printParseErrorCode(error.error)}`);
+  if (error) {
+    const line = text.slice(0, error.offset).split("\n").length;
+    const found = JSON.stringify(text.slice(error.offset, error.offset + Math.min(error.length, 40)));
+    throw new Error(
+      `${file}:${line}: this is not valid JSON: ${printParseErrorCode(error.error)} at ${found}. Nothing was changed`,
+    );
+  }
   if (!Array.isArray(groups)) throw new Error(`${file}: hooks.${event} is not a list`);
   const ours = groups.findIndex((one) => one?.hooks?.length === 1 && OURS.test(one.hooks[0]?.command));
   const edits = modify(text, ["hooks", event, ours], group, { formattingOptions: { insertSpaces: true, tabSize: 2 } });
