@@ -90,6 +90,18 @@ for (const [framework, load] of Object.entries(FRAMEWORKS)) {
         assert.equal(ran.length, 2);
       });
 
+      test("resumed too early and repeated under a new id, it has one request and runs once", async () => {
+        const { start: begin, resume, ran, script, gate, approve } = await start(streams, [[call("1", 500)]]);
+        const turn = await begin();
+        await resume(turn);
+        await approve((await all(gate.pending()))[0]);
+        script.steps = [[call("again", 500)]];
+        assert.deepEqual([(await begin()).asks, await all(gate.pending()), ran], [[], [], [paid(500)]]);
+        await resume(turn);
+        assert.match(script.heard, /this action already ran/);
+        assert.equal(ran.length, 1);
+      });
+
       test("edited state runs nothing, and cannot be approved for the original", async () => {
         const { turn, resume, ran, script } = await approvedTurn();
         const edited = (turn) => ({ ...turn, state: turn.state.replace(/(amount\\*": ?)500/g, "$1900") });
@@ -133,6 +145,13 @@ for (const [framework, load] of Object.entries(FRAMEWORKS)) {
         assert.equal((await late.decide(waiting, "1", yes)).status, "closed");
         await late.resume(waiting);
         assert.deepEqual([ran, late.ran], [[], []]);
+      });
+
+      test("two identical parallel calls that are both approved both run", async () => {
+        const { start: begin, decide, resume, ran } = await start(streams, [[call("1", 500), call("2", 500)]]);
+        for (let turn = await begin(); turn.asks.length > 0; turn = await resume(turn))
+          for (const { callId } of turn.asks) await decide(turn, callId, yes);
+        assert.deepEqual(ran, [paid(500), paid(500)]);
       });
 
       test("of two parallel calls, each gets its own answer", async () => {

@@ -22,6 +22,7 @@ function fails({ status, stdout, stderr }, code, message) {
 
 test("the home sets itself up privately, and init keeps what exists", () => {
   const { run, home } = newHome();
+  assert.ok(run(["pending"]).stderr.includes(`new, empty store in ${home}`));
   assert.deepEqual(JSON.parse(ok(run(["pending", "--json"]))), []);
   assert.deepEqual(
     ["", "key", "gate.db"].map((name) => statSync(join(home, name)).mode & 0o777),
@@ -75,6 +76,50 @@ test("a request is listed, shown, approved by its digest, and runs once", async 
 
   ok(run(["reject", (await request(mail, { scope })).id, "--reason", "not today", "--by", "kim"]));
   assert.match((await call(mail, { scope })).reason, /kim rejected this action: not today/);
+});
+
+test("an operator can withdraw, resolve and look up by the start of an id, even while the policy is broken", async () => {
+  const { run, agent, setPolicy } = newHome(policy);
+  const { gate, request, approve, result } = await agent();
+  const [late, lost] = [await request(mail, { scope }), await request(refund(500), { scope })];
+  for (const held of [late, lost]) await approve(held);
+  await assert.rejects(gate.run(lost, () => Promise.reject(new Error("cut")), { scope, ifThrown: "unknown" }));
+  setPolicy({ tools: { a: "raed" } });
+  const start = ({ id }) => id.slice(0, 8);
+  assert.match(run(["pending"]).stderr, /going on without the policy: .*raed/);
+  for (const args of [["serve"], ["mcp", "--", "true"], ["check"]]) fails(run(args), 1, /raed/);
+
+  assert.equal(ok(run(["withdraw", start(late)])), "Withdrawn.\n");
+  assert.notEqual(await result(mail, { scope }), "done");
+  fails(run(["withdraw", start(lost)]), 1, /it is spent/);
+  ok(run(["resolve", start(lost), "done"]));
+  assert.match(ok(run(["audit", "--request", start(lost)])), /requested.*approved.*started.*resolved/s);
+  assert.match(run(["audit", "--event", "aproved"]).stderr, /No entry matches/);
+});
+
+test("keys can be added to a policy whose quorum waits for them", () => {
+  const { run, home } = newHome({ unknown: "confirm" });
+  fails(run(["keys", "add", "lee", ok(run(["keys", "new", "spare"])).trim()]), 1, /only YAML can be changed/);
+  writeFileSync(join(home, "policy.yaml"), "tools:\n  refund: { quorum: 2 }\n");
+  const add = (name) => ok(run(["keys", "add", name, ok(run(["keys", "new", name])).trim()]));
+  assert.match(add("lee"), /not valid yet: .*quorum/);
+  fails(run(["keys", "add", "kim", "ed25519:short"]), 1, /approvers.kim/);
+  assert.doesNotMatch(add("kim"), /not valid/);
+  assert.match(ok(run(["check", "refund"])), /2 of kim, lee/);
+});
+
+test("check says why a rule does not do what it seems to", () => {
+  const rules = [
+    { when: { amount: { max: 20 }, note: "any" }, lane: "allow" },
+    { when: { amout: { min: 500 } }, lane: "confirm" },
+  ];
+  const { run, setPolicy } = newHome({ tools: { refund: { rules } } });
+  const notes = (args) => JSON.parse(ok(run(["check", "refund", JSON.stringify(args), "--json"]))).notes;
+  const typo = "rules[1] tests amout, which the call lacks";
+  assert.deepEqual(notes({ amount: 5, order: "A1" }), ['rules[0] would match if it named order; "any" will do', typo]);
+  assert.deepEqual([notes({ amount: 5 }), notes({ amount: 50, order: "A1" })], [[typo], [typo]]);
+  setPolicy({ tools: { refund: { rules: [{ when: { order: "A1" }, lane: "deny" }] } } });
+  fails(run(["check"]), 1, /such as \{ equals: VALUE \}/);
 });
 
 test("escape sequences stay text in everything that it prints", async () => {

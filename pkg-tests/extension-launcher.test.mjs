@@ -56,8 +56,8 @@ describe("a browser for an agent", needsChromium, () => {
       const force = setTimeout(() => browser.kill("SIGKILL"), 3000);
       await exited.finally(() => clearTimeout(force));
     }
-    t.diagnostic(`the page loaded ${loads()} times`);
     assert.equal(effects().length, 0);
+    if (loads() === 0) t.skip("the page never loaded, so nothing was shown");
   });
 
   test("with named approvers the browser cannot approve, and a key outside it can", async (t) => {

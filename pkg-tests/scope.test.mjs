@@ -98,3 +98,42 @@ onEachStore("the allow lane", (newStore) => {
     assert.equal(ran.length, 3);
   });
 });
+
+onEachStore("a call that was told to repeat itself", (newStore) => {
+  async function start() {
+    const told = [];
+    const base = await setUp({ store: newStore(), notify: ({ id }) => told.push(id) });
+    const as = (callId, mayBeRetry = true) => ({ scope: "chat", callId, mayBeRetry });
+    const { request } = await base.gate.hold(mail, as("1"));
+    assert.equal((await base.run(mail, as("1"))).request.id, request.id);
+    return { ...base, as, told, first: request };
+  }
+
+  test("leaves its request to a repeat that may be a retry, and nobody is told of it twice", async () => {
+    const { gate, as, first, told, request, approve, result } = await start();
+    assert.equal((await gate.hold(mail, as("2"))).request.id, first.id);
+    assert.equal(await gate.find({ scope: "chat", callId: "2" }), first.id);
+    const own = await request(mail, as("3", false));
+    await approve(first);
+    assert.deepEqual([await result(mail, as("2")), await result(mail, as("1"))], ["done", "already_used"]);
+    await gate.close();
+    assert.deepEqual(told, [first.id, own.id]);
+  });
+
+  test("also after an edit", async () => {
+    const { gate, as, first } = await start();
+    const edit = await gate.edit(first.id, { by: "lee", digest: first.digest, args: { to: "bo" } });
+    assert.equal((await gate.hold(mail, as("2"))).request.id, edit.id);
+    assert.equal(await gate.find({ scope: "chat", callId: "2" }), edit.id);
+  });
+
+  test("not once it has expired, but then the request that takes its place", async () => {
+    const { as, first, time, request } = await start();
+    time.now += 2 * HOUR;
+    const second = await request(mail, as("1"));
+    assert.notEqual(second.id, first.id);
+    assert.equal((await request(mail, as("2"))).id, second.id);
+    time.now += 2 * HOUR;
+    assert.notEqual((await request(mail, as("3"))).id, second.id);
+  });
+});

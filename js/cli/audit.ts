@@ -5,6 +5,7 @@ import { readText } from "../home/files.js";
 import type { AuditEntry, Gate } from "../index.js";
 import { describeEntry, escapeHidden } from "../review/text.js";
 import { say, wholeNumber, withGate, writeLines } from "./context.js";
+import { fullId } from "./ids.js";
 
 const EXACT = ["event", "tool", "scope", "by", "requester", "request", "lane"] as const;
 const UNITS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
@@ -71,7 +72,13 @@ async function verify(gate: Gate, file: string | undefined, options: { checkpoin
   // Taken first, so that every entry it vouches for has been verified.
   const taken = options.checkpoint && (await gate.checkpoint());
   const report = await gate.verifyAudit(file === undefined ? undefined : linesOf(file), { checkpoint: kept });
-  if (!report.ok) throw new Error(`the audit does not verify: ${report.problem}`);
+  if (!report.ok) {
+    const isOnlyCopy = file !== undefined && kept === undefined && (taken || /missing/.test(report.problem));
+    const hint = isOnlyCopy
+      ? ". To check a kept checkpoint, or an export as of its own day, pass --against CHECKPOINT"
+      : "";
+    throw new Error(`the audit does not verify: ${report.problem}${hint}`);
+  }
   (taken ? console.error : console.log)(`The audit verifies: ${report.entries} entries.`);
   if (taken) say(taken);
 }
@@ -87,9 +94,16 @@ export function addAuditCommands(program: Command): void {
     .option("--last <count>", "only the latest entries", wholeNumber(1_000_000))
     .option("--json", "print JSON Lines")
     .action(({ json, ...filters }, command) =>
-      withGate(command, (gate) =>
-        writeLines(mapped(filtered(gate, filters), json ? (entry) => escapeHidden(JSON.stringify(entry)) : drawEntry)),
-      ),
+      withGate(command, async (gate, store) => {
+        const request = filters.request && (await fullId(gate, store, filters.request));
+        let count = 0;
+        const draw = (entry: AuditEntry) => {
+          count++;
+          return json ? escapeHidden(JSON.stringify(entry)) : drawEntry(entry);
+        };
+        await writeLines(mapped(filtered(gate, { ...filters, request }), draw));
+        if (count === 0) console.error("No entry matches.");
+      }),
     );
   audit.addHelpText("after", () => `\n${list.helpInformation()}`);
 
@@ -100,7 +114,7 @@ export function addAuditCommands(program: Command): void {
       withGate(
         command,
         (_, store) => writeLines(process.stdout.isTTY ? mapped(store.entries(), escapeHidden) : store.entries()),
-        true,
+        { anySecret: true },
       ),
     );
 
@@ -110,5 +124,5 @@ export function addAuditCommands(program: Command): void {
     .argument("[file]", "an export to check against the store's heads, or - for standard input")
     .option("--checkpoint", "also print a checkpoint to keep elsewhere")
     .option("--against <file>", "hold the store or the export to a checkpoint that was kept")
-    .action((file, options, command) => withGate(command, (gate) => verify(gate, file, options), true));
+    .action((file, options, command) => withGate(command, (gate) => verify(gate, file, options), { anySecret: true }));
 }

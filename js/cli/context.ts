@@ -1,25 +1,49 @@
 // What every command needs: its gate, and a safe way to print.
 
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { type HomeOptions, openHome } from "../home/index.js";
-import { createGate, type Gate, GateError, type Store } from "../index.js";
+import { type HomeOptions, homePolicy } from "../home/index.js";
+import { type HomeGateOptions, openWith } from "../home/open.js";
+import { namedStore } from "../home/options.js";
+import { homePaths } from "../home/paths.js";
+import { createGate, type Gate, GateError, type Policy, type Store } from "../index.js";
 import { DEFAULT_WAIT_SECONDS, waitSeconds } from "../patience.js";
 import { escapeHidden } from "../review/text.js";
 
 export const USAGE_ERROR = 2;
 
-/** `trusting`: do not first check that the secret is the store's. */
+interface Needs {
+  /** The command enforces the policy. Any other can do without, so that a typo in it locks no operator out. */
+  policy?: boolean;
+  /** Do not first check that the secret is the store's. */
+  anySecret?: boolean;
+}
+
+async function open(given: HomeOptions, needs: Needs): Promise<HomeGateOptions> {
+  const policy = await homePolicy(given).catch((error): Policy => {
+    if (needs.policy || given.policy !== undefined) throw error;
+    console.error(`confirmgate: going on without the policy: ${escapeHidden(error.message)}`);
+    return { unknown: "confirm" };
+  });
+  const { folder, store } = homePaths();
+  const isNew = namedStore(given) === undefined && !existsSync(store);
+  const options = await openWith(policy, given);
+  // A mistyped home would otherwise pass for one with nothing pending.
+  if (isNew) console.error(`confirmgate: made a new, empty store in ${escapeHidden(folder)}`);
+  return options;
+}
+
 export async function withGate(
   command: Command,
-  work: (gate: Gate, store: Store, options: Awaited<ReturnType<typeof openHome>>) => Promise<unknown>,
-  trusting = false,
+  work: (gate: Gate, store: Store, options: HomeGateOptions) => Promise<unknown>,
+  needs: Needs = {},
 ): Promise<void> {
-  const options = await openHome(command.optsWithGlobals<HomeOptions>());
+  const options = await open(command.optsWithGlobals<HomeOptions>(), needs);
   const gate = await createGate(options);
   try {
     // With a wrong secret every request would seem to be missing, and a refusal would spoil the audit.
-    if (!trusting) await gate.checkpoint().catch(explainSecret);
+    if (!needs.anySecret) await gate.checkpoint().catch(explainSecret);
     await work(gate, options.store, options);
   } finally {
     await gate.close();

@@ -1,13 +1,14 @@
 import { generateKeyPairSync } from "node:crypto";
 import { realpathSync, statSync } from "node:fs";
 import type { Command } from "commander";
-import { isCollection, parseDocument } from "yaml";
+import { isCollection, isMap, parseDocument } from "yaml";
 import { createFile, readText, replaceFile } from "../home/files.js";
 import { newSecret, readSecrets, setUpHome } from "../home/folder.js";
 import { type HomeOptions, homePolicy } from "../home/index.js";
 import { policyFile } from "../home/options.js";
 import { homePaths } from "../home/paths.js";
-import { parsePolicy } from "../home/policy-text.js";
+import { holdsJson, parsePolicy } from "../home/policy-text.js";
+import { createGate, memoryStore } from "../index.js";
 import { say } from "./context.js";
 
 /** Nothing: the secret is in the environment. */
@@ -51,18 +52,21 @@ function create(name: string, file: string): void {
 async function add(name: string, key: string, options: HomeOptions): Promise<void> {
   const file = policyFile(options);
   if (!file) throw new Error("there is no policy file; run `confirmgate init`, or pass --policy");
-  if (!/\.ya?ml$/i.test(file))
-    throw new Error(`only YAML can be changed in place; add the key to "approvers" in ${file}`);
   const text = readText(file, "invalid_policy");
-  const known = new Map(Object.entries((await parsePolicy(text, file)).approvers ?? {})).get(name);
-  const document = parseDocument(text);
+  if (holdsJson(text, file))
+    throw new Error(`only YAML can be changed in place; add the key to "approvers" in ${file}`);
+  const document = parseDocument(text, { merge: true });
+  // It need not be valid yet, since a quorum is not until it has its keys.
+  if (document.errors.length > 0 || !isMap(document.contents)) await parsePolicy(text, file);
+  const known = new Map(Object.entries(document.toJS().approvers ?? {})).get(name);
   const path = ["approvers", name];
   if (isCollection(document.getIn(path))) document.addIn(path, key);
   else document.setIn(path, known === undefined ? key : document.createNode([known, key].flat()));
   const changed = document.toString({ lineWidth: 0 });
-  await parsePolicy(changed, file);
+  await createGate({ policy: { approvers: document.toJS().approvers }, store: memoryStore() });
   replaceFile(realpathSync(file), changed, statSync(file).mode);
   say(`${file} now lists this key for ${name}. Only its approvers' signatures approve, once the agent has read it.`);
+  await parsePolicy(changed, file).catch(({ message }) => say(`The policy is not valid yet: ${message}`));
 }
 
 export function addKeyCommands(program: Command): void {

@@ -69,12 +69,16 @@ export function addMcpCommand(program: Command): void {
     .action((words, { url, header, wait, name }, command) => {
       const server = { words, url, header };
       checkServer(command, server);
-      return withGate(command, async (gate, _, { policy, secret }) => {
-        const scope = scopeOf(server, name, secret.at(-1) ?? "");
-        const { code, hasUnfinished } = await proxy(server, { gate, policy, scope, waitMs: wait * 1000 });
-        process.exitCode = code;
-        // Closing the gate would wait for calls that can no longer end.
-        if (hasUnfinished) process.exit();
-      });
+      return withGate(
+        command,
+        async (gate, _, { policy, secret }) => {
+          const scope = scopeOf(server, name, secret.at(-1) ?? "");
+          const { code, hasUnfinished } = await proxy(server, { gate, policy, scope, waitMs: wait * 1000 });
+          process.exitCode = code;
+          // Closing the gate would wait for calls that can no longer end.
+          if (hasUnfinished) process.exit();
+        },
+        { policy: true },
+      );
     });
 }

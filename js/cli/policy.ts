@@ -6,7 +6,7 @@ import { setUpHome } from "../home/folder.js";
 import { type HomeOptions, homePolicy } from "../home/index.js";
 import { namedStore, policyFile } from "../home/options.js";
 import { homePaths } from "../home/paths.js";
-import { createGate, memoryStore } from "../index.js";
+import { createGate, type Gate, memoryStore, type Policy } from "../index.js";
 import { describeQuorum } from "../review/text.js";
 import { say, sayJson, withGate } from "./context.js";
 import { draft, headerOption, urlOption } from "./mcp.js";
@@ -33,14 +33,35 @@ async function init(command: Command): Promise<void> {
   if (store === undefined) setUpHome(!secretFile && !process.env.CONFIRMGATE_SECRET);
   const starter = /\.json$/i.test(policy) ? '{\n  "unknown": "confirm",\n  "tools": {}\n}\n' : STARTER;
   const isNew = !existsSync(policy) && createFile(policy, starter);
-  await withGate(command, async () => {});
+  await withGate(command, async () => {}, { policy: true });
   if (store === undefined) say(`The store and key are in ${homePaths().folder}`);
   say(`${isNew ? "A starter policy is now in" : "The policy stays as it is in"} ${policy}`);
   say('An agent shares them by createGate(await openHome()), with openHome from "confirmgate/home".');
 }
 
+/** The two ways in which a rule surprises its author: an argument that it leaves out, and one that the call does. */
+function notesOnRules(gate: Gate, policy: Policy, tool: string, args: Record<string, unknown>): string[] {
+  const rules: readonly { when: object }[] = Object(Object(policy.tools)[tool]).rules ?? [];
+  const given = Object.keys(Object(args));
+  const matches = (args: unknown, index: number) => gate.classify({ tool, args }).rule.endsWith(`.rules[${index}]`);
+  return rules.flatMap(({ when }, index) => {
+    const conditions = Object.entries(when).map(([path, condition]) => ({
+      name: path.split(/(?<!\\)\./)[0]?.replaceAll("\\.", ".") ?? "",
+      condition,
+    }));
+    const absent = conditions.filter(({ name, condition }) => condition !== "any" && !given.includes(name));
+    if (absent.length > 0)
+      return `rules[${index}] tests ${absent.map(({ name }) => name).join(", ")}, which the call lacks`;
+    const unnamed = given.filter((key) => !conditions.some(({ name }) => name === key));
+    const named = Object.fromEntries(given.filter((key) => !unnamed.includes(key)).map((key) => [key, args[key]]));
+    if (matches(args, index) || !matches(named, index)) return [];
+    return `rules[${index}] would match if it named ${unnamed.join(", ")}; "any" will do`;
+  });
+}
+
 async function check(tool: string | undefined, args: string, json: boolean, options: HomeOptions): Promise<void> {
-  const gate = await createGate({ policy: await homePolicy(options), store: memoryStore() });
+  const policy = await homePolicy(options);
+  const gate = await createGate({ policy, store: memoryStore() });
   const file = policyFile(options);
   if (tool === undefined)
     return say(file ? `${file} is valid.` : "There is no policy, so every tool needs confirmation.");
@@ -53,7 +74,8 @@ async function check(tool: string | undefined, args: string, json: boolean, opti
     retype = [],
     warnings = [],
   } = held?.status === "pending" ? await gate.review(held.request.id) : {};
-  if (json) return sayJson({ ...answer, quorums, retype, warnings });
+  const notes = notesOnRules(gate, policy, tool, JSON.parse(action.argsJson));
+  if (json) return sayJson({ ...answer, quorums, retype, warnings, notes });
   const rows = [
     ["Lane", answer.lane],
     ["Rule", answer.rule],
@@ -61,6 +83,7 @@ async function check(tool: string | undefined, args: string, json: boolean, opti
     ...quorums.map((quorum) => ["Needs", describeQuorum(quorum)]),
     ...retype.map(({ field }) => ["Typed", field]),
     ...warnings.map(({ field, message }) => ["Warning", field ? `${field}: ${message}` : message]),
+    ...notes.map((note) => ["Note", note]),
     ["Digest", answer.digest],
   ];
   for (const [name = "", value] of rows) say(name.padEnd(9) + value);

@@ -2,13 +2,12 @@ import { createPrivateKey, sign } from "node:crypto";
 import { userInfo } from "node:os";
 import { Argument, type Command, InvalidArgumentError } from "commander";
 import { readText } from "../home/files.js";
-import type { Gate, Sign, Store } from "../index.js";
+import type { Gate, GateError, Sign } from "../index.js";
 import { describeRemaining, timeLeft } from "../review/text.js";
 import { drawReview } from "../terminal/draw.js";
 import { decideInTerminal } from "../terminal/prompt.js";
 import { say, sayJson, USAGE_ERROR, withGate, writeLines } from "./context.js";
-
-const SHORTEST_ID = 8;
+import { fullId, ID_HELP } from "./ids.js";
 
 interface ApproveOptions {
   by?: string;
@@ -17,13 +16,16 @@ interface ApproveOptions {
   type?: Record<string, string>;
 }
 
-/** The start of a pending request's id will do. */
-async function fullId(store: Store, given: string): Promise<string> {
-  if (given.length < SHORTEST_ID || given.length >= 32) return given;
-  const matches = [];
-  for await (const id of store.list("pending")) if (id.startsWith(given)) matches.push(id);
-  if (matches.length > 1) throw new Error(`${matches.length} pending requests begin with ${given}`);
-  return matches[0] ?? given;
+/** By the code of a refusal, the option that is likely to be missing or wrong. */
+const HINTS: Record<string, string> = {
+  signature_required: "pass --by NAME and --key FILE",
+  not_an_approver: "--by names the approver, and `confirmgate show` lists who can",
+  digest_mismatch: "--digest takes all 64 characters",
+  typed_mismatch: "pass --type FIELD=VALUE",
+};
+
+function withHint(error: GateError): never {
+  throw HINTS[error.code] ? new Error(`${error.message}; ${HINTS[error.code]}`) : error;
 }
 
 function signerOf(file: string): Sign {
@@ -47,7 +49,7 @@ async function approve(gate: Gate, first: string, options: ApproveOptions): Prom
   const { by = userInfo().username, digest, key, type: typed } = options;
   const sign = key === undefined ? undefined : signerOf(key);
   if (digest !== undefined) {
-    const approval = await gate.approve(first, { by, digest, typed, sign });
+    const approval = await gate.approve(first, { by, digest, typed, sign }).catch(withHint);
     return say(approval.status === "approved" ? "Approved." : describeRemaining(approval.remaining));
   }
   const terminal = { by, sign, input: process.stdin, output: process.stderr };
@@ -76,13 +78,13 @@ export function addRequestCommands(program: Command): void {
   program
     .command("show")
     .description("show the review of a pending request")
-    .argument("<id>", `the request's id, or its first ${SHORTEST_ID} or more characters`)
+    .argument("<id>", ID_HELP)
     .option("--full", "do not fold long values")
     .option("--reveal", "do not mask secrets")
     .option("--json", "print the review model")
     .action((id, { full, reveal, json }, command) =>
       withGate(command, async (gate, store) => {
-        const review = await gate.review(await fullId(store, id), { reveal });
+        const review = await gate.review(await fullId(gate, store, id), { reveal });
         if (json) return sayJson(review);
         process.stdout.write(drawReview(review, process.stdout, full === true));
         if (!full && review.fields.some(({ fold }) => fold)) say("\nPass --full to open the folded values.");
@@ -93,7 +95,7 @@ export function addRequestCommands(program: Command): void {
   program
     .command("approve")
     .description("show a request and ask whether to approve, edit or reject it")
-    .argument("<id>")
+    .argument("<id>", ID_HELP)
     .option("--digest <digest>", "do not ask; approve if this is the request's digest")
     .option("--type <field=value>", "with --digest: a value that the policy wants typed", typedPair)
     .option("--by <name>", "the approver (default: the system's user)")
@@ -103,19 +105,34 @@ export function addRequestCommands(program: Command): void {
         const advice = "error: there is no terminal to ask at; read `confirmgate show ID`, then pass its --digest";
         command.error(advice, { exitCode: USAGE_ERROR });
       }
-      return withGate(command, async (gate, store) => approve(gate, await fullId(store, id), options));
+      return withGate(command, async (gate, store) => approve(gate, await fullId(gate, store, id), options));
     });
 
   program
     .command("reject")
     .description("reject a request")
-    .argument("<id>")
+    .argument("<id>", ID_HELP)
     .option("--reason <text>", "why; the agent reads it")
     .option("--by <name>", "the approver (default: the system's user)")
     .action((id, { by = userInfo().username, reason }, command) =>
       withGate(command, async (gate, store) => {
-        await gate.reject(await fullId(store, id), { by, reason });
+        await gate.reject(await fullId(gate, store, id), { by, reason });
         say("Rejected.");
+      }),
+    );
+
+  program
+    .command("withdraw")
+    .description("end a request that has not started, even an approved one; the agent may ask again")
+    .argument("<id>", ID_HELP)
+    .option("--reason <text>", "why, for the audit")
+    .action((given, { reason = `${userInfo().username} withdrew it` }, command) =>
+      withGate(command, async (gate, store) => {
+        const id = await fullId(gate, store, given);
+        await gate.withdraw(id, reason);
+        // Withdrawing passes over a request that has started, and this names its state.
+        await gate.request(id).catch((error) => error.code === "expired" || Promise.reject(error));
+        say("Withdrawn.");
       }),
     );
 
@@ -137,13 +154,13 @@ export function addRequestCommands(program: Command): void {
   program
     .command("resolve")
     .description("record how an action with an unknown outcome really ended")
-    .argument("<id>")
+    .argument("<id>", ID_HELP)
     .addArgument(new Argument("<outcome>", "failed also if it never took effect").choices(["done", "failed"]))
     .option("--note <text>", "how you know")
     .option("--by <name>", "who says so (default: the system's user)")
     .action((id, outcome, { by = userInfo().username, note }, command) =>
-      withGate(command, async (gate) => {
-        await gate.resolve(id, { by, outcome, note });
+      withGate(command, async (gate, store) => {
+        await gate.resolve(await fullId(gate, store, id), { by, outcome, note });
         say("Recorded.");
       }),
     );

@@ -27,5 +27,5 @@ export function addServeCommand(program: Command): void {
     )
     .option("--as <name>", "an approver to print a link for; may be repeated (default: the system's user)", collect)
     .option("--url <url>", "where a proxy of yours serves the inbox over HTTPS", httpsUrl)
-    .action((options: ServeOptions, command) => withGate(command, (gate) => serve(gate, options)));
+    .action((options: ServeOptions, command) => withGate(command, (gate) => serve(gate, options), { policy: true }));
 }

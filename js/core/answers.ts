@@ -98,7 +98,7 @@ export function readAnswer(
       const version = answer.number();
       const request = readRequest(answer, known, args?.value ?? null);
       const pending: Pending = { status: "pending", request, reason: core.pendingReason };
-      return { status: "pending", version, pending, opened: writes.length > 0 };
+      return { status: "pending", version, pending, opened: answer.index() === 1 };
     }
     case 4: {
       const blocked: Blocked = { status: "blocked", code: answer.text() as BlockCode, reason: answer.text() };

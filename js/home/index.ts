@@ -1,9 +1,8 @@
-import type { GateOptions, Policy } from "../index.js";
+import type { Policy } from "../index.js";
 import { readText } from "./files.js";
-import { type HomeOptions, homeSecrets, namedStore, policyFile } from "./options.js";
-import { homePaths } from "./paths.js";
+import { type HomeGateOptions, openWith } from "./open.js";
+import { type HomeOptions, policyFile } from "./options.js";
 import { parsePolicy } from "./policy-text.js";
-import { openStore } from "./store-url.js";
 
 export type { HomeOptions };
 
@@ -18,7 +17,6 @@ export async function homePolicy(options: HomeOptions): Promise<Policy> {
 }
 
 /** The policy, store and secret that the `confirmgate` command uses, as options of `createGate`. */
-export async function openHome(options: HomeOptions = {}): Promise<Omit<GateOptions, "secret"> & { secret: string[] }> {
-  const [policy, secret, store] = [await homePolicy(options), homeSecrets(options), namedStore(options)];
-  return { policy, secret, store: await openStore(store ?? homePaths().store, store === undefined), clock: "store" };
+export async function openHome(options: HomeOptions = {}): Promise<HomeGateOptions> {
+  return openWith(await homePolicy(options), options);
 }

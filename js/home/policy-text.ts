@@ -20,9 +20,12 @@ function offsetOf(node: unknown, path: string): number | undefined {
   return offsetOf(step.value, path.slice(step.name.length)) ?? (isNode(step.key) ? step.key.range?.[0] : undefined);
 }
 
+export const holdsJson = (text: string, file: string): boolean =>
+  /\.jsonc?$/i.test(file) || /^\s*(\{\s*("|\/[/*])|\/[/*])/.test(text);
+
 /** `file` is named in errors. */
 export async function parsePolicy(text: string, file: string): Promise<Policy> {
-  const isJson = /\.jsonc?$/i.test(file) || /^\s*(\{\s*("|\/[/*])|\/[/*])/.test(text);
+  const isJson = holdsJson(text, file);
   const lineCounter = new LineCounter();
   // JSON is YAML, except for its comments: YAML would read one as a part of the next key.
   const document = parseDocument((isJson ? stripComments(text, " ") : text).replace(/\r\n?/g, "\n"), {

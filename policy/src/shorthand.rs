@@ -19,7 +19,12 @@ impl<Word, Full> WordOr<Word, Full> {
     }
 }
 
-impl<'de, Word: Deserialize<'de>, Full: Deserialize<'de>> Deserialize<'de> for WordOr<Word, Full> {
+pub trait Keyword {
+    /// An object that could stand in its place, for an error.
+    const EXAMPLE: &str;
+}
+
+impl<'de, Word: Keyword + Deserialize<'de>, Full: Deserialize<'de>> Deserialize<'de> for WordOr<Word, Full> {
     fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
         source.deserialize_any(WordOrVisitor(PhantomData))
     }
@@ -27,7 +32,9 @@ impl<'de, Word: Deserialize<'de>, Full: Deserialize<'de>> Deserialize<'de> for W
 
 struct WordOrVisitor<Word, Full>(PhantomData<(Word, Full)>);
 
-impl<'de, Word: Deserialize<'de>, Full: Deserialize<'de>> Visitor<'de> for WordOrVisitor<Word, Full> {
+impl<'de, Word: Keyword + Deserialize<'de>, Full: Deserialize<'de>> Visitor<'de>
+    for WordOrVisitor<Word, Full>
+{
     type Value = WordOr<Word, Full>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -36,7 +43,9 @@ impl<'de, Word: Deserialize<'de>, Full: Deserialize<'de>> Visitor<'de> for WordO
 
     fn visit_str<E: de::Error>(self, word: &str) -> Result<Self::Value, E> {
         let parsed = Word::deserialize(StrDeserializer::<E>::new(word));
-        parsed.map(WordOr::Word).map_err(|cause| E::custom(format!("{cause}, or an object")))
+        parsed
+            .map(WordOr::Word)
+            .map_err(|cause| E::custom(format!("{cause}, or an object such as {}", Word::EXAMPLE)))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, members: A) -> Result<Self::Value, A::Error> {
@@ -64,4 +73,12 @@ impl OneOrMany {
 /// Refuses null where leaving the key out would loosen the policy: `max: undefined` is a mistake.
 pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(source: D) -> Result<Option<T>, D::Error> {
     T::deserialize(source).map(Some)
+}
+
+impl Keyword for crate::Lane {
+    const EXAMPLE: &str = "{ lane, rules }";
+}
+
+impl Keyword for crate::Any {
+    const EXAMPLE: &str = "{ equals: VALUE }";
 }

@@ -30,7 +30,7 @@ impl Run<'_> {
 }
 
 impl<'a> Turn<'_, 'a> {
-    fn rows_of(&self, run: &Run<'a>) -> &'a CallRows {
+    pub fn rows_of(&self, run: &Run<'a>) -> &'a CallRows {
         let Run { scope, caller, checked, proposal, .. } = *run;
         proposal.rows.get_or_init(|| {
             // Calls with no scope share one memory of allowed actions, or their cap would not hold.
@@ -102,6 +102,7 @@ impl<'a> Turn<'_, 'a> {
             keep_until: self.now,
             votes: Vec::new(),
             purpose: None,
+            is_news: false,
             secrets: Vec::new(),
             demands: Demands::default(),
             ran: None,
@@ -187,6 +188,9 @@ impl<'a> Turn<'_, 'a> {
         if run.caller.is_fetch || run.caller.is_fixed {
             request.flags |= Flag::Fixed as u8;
         }
+        if self.orphans(run) {
+            request.flags |= Flag::Orphaned as u8;
+        }
         // A model writes it, so a long one is cut and not refused.
         let purpose = run.caller.purpose.as_deref();
         request.purpose = purpose.and_then(|text| {
@@ -202,6 +206,7 @@ impl<'a> Turn<'_, 'a> {
 
     pub fn hold(&mut self, mut request: Box<Request<'a>>) -> Answer<'a> {
         let expires_at = request.expires_at;
+        request.is_news = true;
         self.enter(&mut request, State::Pending, expires_at);
         end_with_ruling(self.entry_of("requested", &request), Lane::Confirm, request.rule, &request.reason);
         Ok(Outcome::Pending(request))

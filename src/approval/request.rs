@@ -122,6 +122,8 @@ pub(super) enum Flag {
     Http = 4,
     /// The store may have lost writes while it was pending, among them an approval and a run.
     Doubted = 8,
+    /// Its call has ended by telling the model to repeat it, which the model does under a new call id.
+    Orphaned = 16,
 }
 
 /// An earlier execution of the same action.
@@ -151,6 +153,8 @@ pub struct Request<'a> {
     pub reason: Cow<'a, str>,
     pub expires_at: u64,
     pub purpose: Option<&'a str>,
+    /// This step has put it before its approvers, so they should be told. It is not stored.
+    pub is_news: bool,
     /// Values to mask, whatever their fields are named.
     pub(crate) secrets: Vec<&'a str>,
     pub(crate) demands: Demands<'a>,
@@ -188,6 +192,10 @@ impl<'a> Request<'a> {
 
     pub(super) fn is_counted(&self) -> bool {
         self.flags & Flag::Counted as u8 != 0
+    }
+
+    pub(super) fn is_orphaned(&self) -> bool {
+        self.flags & Flag::Orphaned as u8 != 0
     }
 
     pub(crate) fn is_doubted(&self) -> bool {
@@ -276,6 +284,7 @@ impl<'a> Request<'a> {
             reason: fields.text()?.into(),
             votes: Vec::new(),
             purpose: None,
+            is_news: false,
             secrets: Vec::new(),
             demands: Demands::default(),
             ran: None,

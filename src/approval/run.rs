@@ -2,10 +2,10 @@
 
 use super::block::UNREADABLE;
 use super::call::Checked;
-use super::request::{Ran, State};
+use super::request::{Flag, Ran, State};
 use super::rows::Scope;
 use super::turn::{Found, Halt, Turn};
-use super::{Caller, Claim, Outcome, Proposal, Request, RequestId};
+use super::{Caller, Claim, Outcome, Proposal, Request, RequestId, RowKey};
 use crate::approver::Demands;
 use crate::keys::Tag;
 use crate::{Code, Lane, Token, Verdict};
@@ -139,6 +139,13 @@ impl<'a> Turn<'_, 'a> {
         if self.stands(&earlier) && (call_key.is_none() || earlier.state == State::Rejected) {
             return self.resume(run, earlier, false);
         }
+        if let Some(key) = call_key
+            && run.caller.may_be_retry
+            && earlier.is_orphaned()
+            && !self.has_waited_out(&earlier)
+        {
+            return self.adopt(run, key, earlier);
+        }
         if run.caller.may_be_retry
             && let Some(outcome) = self.tell_of_repeat(run, &earlier)?
         {
@@ -150,6 +157,24 @@ impl<'a> Turn<'_, 'a> {
             _ => earlier.ran,
         };
         self.open(run, true, ran)
+    }
+
+    /// A paused call that is resumed and still has to wait cannot pause again, so the model is told to repeat it.
+    pub fn orphans(&self, run: &Run<'a>) -> bool {
+        let Caller { may_be_retry, only_hold, claim, .. } = run.caller;
+        let is_known = |key| self.row(key).is_ok_and(|row| row.version > 0);
+        *may_be_retry && !only_hold && claim.is_none() && self.rows_of(run).call.is_some_and(is_known)
+    }
+
+    /// Gives an open request to the repeat of its call. A second request would let the action run twice.
+    #[cold]
+    fn adopt(&mut self, run: &Run<'a>, call_key: RowKey, request: Box<Request<'a>>) -> Answer<'a> {
+        self.point(call_key, request.id, request.latest_start())?;
+        // Being told of an edit makes no entry, and a change without one is not stored.
+        if request.digest != run.checked.digest {
+            self.entry_of("held", &request).end();
+        }
+        self.resume(run, request, false)
     }
 
     /// Whether a request still answers for its action, so that no new one is opened.
@@ -181,6 +206,11 @@ impl<'a> Turn<'_, 'a> {
                 self.reopen(run, request)
             }
             State::Pending => {
+                if self.orphans(run) && !request.is_orphaned() {
+                    request.flags |= Flag::Orphaned as u8;
+                    let expires_at = request.expires_at;
+                    self.enter(&mut request, State::Pending, expires_at);
+                }
                 if run.caller.claim.is_none() {
                     self.entry_of("held", &request).end();
                 }

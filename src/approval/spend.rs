@@ -64,7 +64,7 @@ impl<'a> Turn<'_, 'a> {
         if request.state == State::Approved {
             self.count_waiting(&request, request.waiting_key(), Tally::add)?;
         }
-        request.rule = &ruling.rule;
+        (request.rule, request.is_news) = (&ruling.rule, true);
         request.reason = match ruling.lane {
             Lane::Confirm => (&*ruling.reason).into(),
             _ => "the policy now demands more of its approvers".into(),

@@ -131,7 +131,7 @@ impl Inspector {
                 let text = object
                     .get(&common.arg)
                     .and_then(Value::as_str)
-                    .ok_or_else(|| format!("`{}` is not a string", common.arg));
+                    .ok_or_else(|| format!("`{}` is missing or not a string", common.arg));
                 let checked = text.and_then(|text| inspect(dialect.as_str(), text).map_or(Ok(()), Err));
                 common.settle(
                     checked.and_then(|()| common.check_args(object, &[&SQL_DATA_ARGS])),

@@ -267,7 +267,9 @@ impl Output {
                 self.number(1).number((*approved).into()).optional(args.as_deref())
             }
             Outcome::Read { id, ticket } => self.number(2).key(RowKey::request(*id)).bytes(ticket),
-            Outcome::Pending(request) => self.number(3).number(request.version).request(request),
+            Outcome::Pending(request) => {
+                self.number(3).number(request.version).request(request).number(request.is_news.into())
+            }
             Outcome::Blocked { code, reason, ending } => {
                 self.number(4).text(code.as_str()).text(reason).optional(ending.map(|ending| ending.as_str()))
             }

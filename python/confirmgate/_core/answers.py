@@ -70,7 +70,7 @@ def read_outcome(answer: Answer, known: list[str], writes: list[Write]) -> Any:
         case 2:
             return Ticket(read_key(answer, known), 0, answer.data())
         case 3:
-            return Held(answer.number(), _read_request(answer, known, None), bool(writes))
+            return Held(answer.number(), _read_request(answer, known, None), bool(answer.number()))
         case 4:
             return Blocked(answer.text(), answer.text(), answer.optional())
         case 5:
