@@ -126,3 +126,16 @@ test("the model is not told an edited password", async () => {
   await edit(gate, await request(mail, { scope }), { to: mail.args.to, password: "hunter2" });
   assert.match((await run(mail, { scope })).reason, /: password is now "••••••••"; body was removed\. Not run yet/);
 });
+
+onEachStore("an approved edit that has lapsed", (newStore) => {
+  test("is expired, also once its arguments are gone, and the call can ask again", async () => {
+    for (const later of [2 * 60_000, 3 * HOUR]) {
+      const { gate, request, approve, result, time } = await setUp({ store: newStore() });
+      const options = { scope: "chat", callId: "1" };
+      const { id, digest } = await request(mail, options);
+      await approve(await gate.edit(id, { by: "lee", digest, args: { to: "bo" } }));
+      time.now += later;
+      assert.deepEqual([await result(mail, options), await result(mail, options)], ["expired", "pending"]);
+    }
+  });
+});

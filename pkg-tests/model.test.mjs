@@ -22,6 +22,7 @@ const run = fc.record({
   n: fc.nat(4),
   scope: some("a", "a", "b", undefined),
   callId: some("1", "2", undefined),
+  mayBeRetry: some(false, true),
   throws: some(false, false, true),
 });
 /** On a request that exists: decide it, or repeat its call as it was or nearly so. */
@@ -118,8 +119,8 @@ async function play(scheduler, isRemote, rounds, seen) {
 
   async function perform({ kind, gate: index, pick, fault, twist, ...call }) {
     if (fault) faults[index].push(fault);
-    const { tool, n, scope, callId, throws } = call;
-    if (kind === "run") return send(index, { tool, args: { n } }, { scope, callId }, throws);
+    const { tool, n, scope, callId, mayBeRetry, throws } = call;
+    if (kind === "run") return send(index, { tool, args: { n } }, { scope, callId, mayBeRetry }, throws);
     const [{ gate }, request] = [agents[index], known.at(-1 - (pick % known.length))];
     if (!request) return;
     const { id, digest, action, options, token } = request;

@@ -197,10 +197,13 @@ impl<'a> Turn<'_, 'a> {
             return self.block(run, id, Code::ActionMismatch, "the approval is for another scope");
         }
         self.check_wait(&mut request);
+        let is_edit = request.digest != run.checked.digest;
+        // A lapsed edit's arguments may have been dropped, which must not pass for tampering.
+        if is_edit && request.state == State::Approved && !self.is_in_time(run, &request) {
+            self.expire(&mut request);
+        }
         match request.state {
-            State::Pending | State::Approved if request.digest != run.checked.digest => {
-                self.redirect(run, &request)
-            }
+            State::Pending | State::Approved if is_edit => self.redirect(run, &request),
             State::Pending if request.demands != run.demands() => {
                 self.adopt_demands(run, &mut request);
                 self.reopen(run, request)

@@ -23,7 +23,7 @@ impl<'a> Turn<'_, 'a> {
     }
 
     /// The lifetime runs from the vote that completed the approval. Today's policy may have shortened it.
-    fn is_in_time(&self, run: &Run<'_>, request: &Request<'_>) -> bool {
+    pub fn is_in_time(&self, run: &Run<'_>, request: &Request<'_>) -> bool {
         let lifetime = request.approval_lifetime.min(run.verdict.terms.approval);
         request.votes.last().is_some_and(|last| !self.clock.reached(last.cast.at + lifetime, last.cast))
             && (request.votes.iter()).all(|vote| {
