@@ -146,6 +146,7 @@ for (const name of Object.keys(HOSTS)) {
       );
       for (const call of [
         shell("npx confirmgate approve 1 --digest 2"),
+        shell("confirmgate withdraw 1"),
         shell("c'onfirm'gate --by lee reject 1"),
         shell(`node ${cli} approve 1`),
         shell(`cp a ${settings}`),

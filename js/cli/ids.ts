@@ -14,6 +14,6 @@ export async function fullId(gate: Gate, store: Store, given: string): Promise<s
     for (const { request } of (await gate.searchAudit({ text: given })).entries) ids.add(request);
   const [id, ...others] = matching();
   if (others.length > 0) throw new Error(`${others.length + 1} requests begin with ${given}`);
-  if (id === undefined) throw new Error(`no request has this id, or none that is open or recent begins with it`);
+  if (id === undefined) throw new Error("no request has this id, or none that is open or recent begins with it");
   return id;
 }

@@ -14,7 +14,7 @@ export const URL_CHECK = "confirmgate url";
 const PATH_ARG = /path|file|director|folder|^(source|destination|include|glob|include_pattern)$/i;
 const PATCHED_FILE = /^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$/gm;
 const OWN_COMMAND =
-  /(^|[\s/;&|(`])confirmgate(@\S+|\.cmd)?\s+(\S+\s+){0,8}?(approve|reject|resolve|keys|serve|init|hook)\b|CONFIRMGATE_(HOME|SECRET|STORE)=/;
+  /(^|[\s/;&|(`])confirmgate(@\S+|\.cmd)?\s+(\S+\s+){0,8}?(approve|reject|withdraw|resolve|keys|serve|init|hook)\b|CONFIRMGATE_(HOME|SECRET|STORE)=/;
 const SEARCHES_WITHIN = /grep|search_file|read_many/i;
 
 type Floor = NonNullable<CallOptions["floor"]>;
