@@ -2,6 +2,7 @@
 // shape, so the server keeps a plan for each. The same in PL/pgSQL costs a third more than a bare insert.
 
 import { firstDue } from "./common.js";
+import { isDoubted } from "./postgres-schema.js";
 import type { Lane } from "./remote.js";
 import type { Commit, Linked, Write } from "./store.js";
 
@@ -22,13 +23,15 @@ function changeRow(write: Write, key: string, version: string, bind: Bind): stri
     bind(write.target, "text"),
     bind(bytea(write.value), "bytea"),
   ];
+  const timeline = write.argsUntil > 0 ? "confirmgate_timeline()" : "NULL";
   if (write.version === 1) {
     return `INSERT INTO confirmgate_rows SELECT ${key}, 1, ${bind(firstDue(write), "bigint")}, ${keepUntil}, ${argsUntil},
-      CASE WHEN ${list} = 'pending' THEN id END, ${list} = 'started', ${target}, ${value}, ${bind(bytea(write.args), "bytea")} FROM entry`;
+      CASE WHEN ${list} = 'pending' THEN id END, ${list} = 'started', ${target}, ${value}, ${bind(bytea(write.args), "bytea")},
+      ${timeline} FROM entry`;
   }
   return `UPDATE confirmgate_rows SET version = ${version} + 1, keep_until = ${keepUntil}, args_until = ${argsUntil},
     pending = CASE WHEN ${list} = 'pending' THEN coalesce(pending, id) END, started = ${list} = 'started', target = ${target},
-    value = ${value}, args = CASE WHEN ${argsUntil} > 0 THEN args END FROM entry WHERE key = ${key}`;
+    value = ${value}, args = CASE WHEN ${argsUntil} > 0 THEN args END, timeline = ${timeline} FROM entry WHERE key = ${key}`;
 }
 
 /**
@@ -43,20 +46,24 @@ export function commitStatement({ writes, guess, at }: Commit, place: { lane: La
   const unguessed = writes.filter(
     (write) => !guessed.some(({ key, version }) => key === write.key && version === write.version - 1),
   );
-  const expected = [...guessed, ...unguessed.map(({ key, version }) => ({ key, version: version - 1 }))].map((row) => ({
-    ...row,
-    write: writes.find(({ key, version }) => key === row.key && version === row.version + 1),
-    keyIs: bind(row.key, "text"),
-    versionIs: bind(row.version, "integer"),
-  }));
-  const refusal = `confirmgate_refusal(ARRAY[${expected.map(({ keyIs }) => keyIs)}]::text[], ARRAY[${expected.map(({ versionIs }) => versionIs)}]::integer[])`;
+  const expected = [...guessed, ...unguessed.map(({ key, version }) => ({ key, version: version - 1 }))].map(
+    (row, index) => ({
+      ...row,
+      isGuessed: index < guessed.length,
+      write: writes.find(({ key, version }) => key === row.key && version === row.version + 1),
+      keyIs: bind(row.key, "text"),
+      versionIs: bind(row.version, "integer"),
+    }),
+  );
+  const refusal = `confirmgate_refusal(ARRAY[${expected.map(({ keyIs }) => keyIs)}]::text[], ARRAY[${expected.map(({ versionIs }) => versionIs)}]::integer[], ${guessed.length})`;
   if (!place) return { text: `SELECT ${refusal}`, values };
 
   // By kind of row, which is one order for all commits and so cannot deadlock.
   const sorted = expected.toSorted((a, b) => (a.key.slice(32) < b.key.slice(32) ? -1 : 1));
-  const checks = sorted.map(({ keyIs, versionIs, version, write }) => {
+  const checks = sorted.map(({ keyIs, versionIs, version, write, isGuessed }) => {
+    const stored = isGuessed ? `CASE WHEN ${isDoubted("timeline")} THEN -1 ELSE version END` : "version";
     const lock = write && version > 0 ? " FOR NO KEY UPDATE" : "";
-    return `coalesce((SELECT version FROM confirmgate_rows WHERE key = ${keyIs}${lock}), 0) = ${versionIs}`;
+    return `coalesce((SELECT ${stored} FROM confirmgate_rows WHERE key = ${keyIs}${lock}), 0) = ${versionIs}`;
   });
   const [name, head] = [bind(place.lane.name, "text"), bind(bytea(place.linked.head), "bytea")];
   // A chain that another commit is on is passed over, and not waited for.

@@ -19,9 +19,10 @@ export interface PostgresPool {
 type StoredRow = [
   version: number,
   value: string,
+  doubted: boolean,
   args: string | null,
   target: string | null,
-  ...next: [number, string] | [null, null],
+  ...next: [number, string, boolean] | [null, null, false],
 ];
 
 const UNDEFINED_OBJECTS = ["42P01", "42883"];
@@ -35,12 +36,12 @@ const linesOf = (entries: string) => entries.split("\n").slice(0, -1);
 function parseRows(json: string): (Row | undefined)[] {
   return (JSON.parse(json) as (StoredRow | null)[]).map((stored) => {
     if (!stored) return undefined;
-    const [version, value, args, key, nextVersion, nextValue] = stored;
+    const [version, value, doubted, args, key, nextVersion, nextValue, isNextDoubted] = stored;
     const next =
       key && nextVersion
-        ? { key, row: { version: nextVersion, value: fromBase64(nextValue), args: undefined } }
+        ? { key, row: { version: nextVersion, value: fromBase64(nextValue), args: undefined, doubted: isNextDoubted } }
         : undefined;
-    return { version, value: fromBase64(value), args: args ? fromBase64(args) : undefined, next };
+    return { version, value: fromBase64(value), args: args ? fromBase64(args) : undefined, doubted, next };
   });
 }
 

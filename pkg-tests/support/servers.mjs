@@ -2,10 +2,10 @@
 
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { chownSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { chownSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import pg from "pg";
 import { postgresFolder } from "./needs.mjs";
 import { until } from "./until.mjs";
@@ -55,14 +55,17 @@ async function supervise(folder, launch, isUp, stopSignal) {
 }
 
 /** `smallDisk`: its `small` tablespace is a file system of 4 MB, which only the server sees. */
-export async function startPostgres({ syncs = false, smallDisk = false } = {}) {
+export async function startPostgres({ syncs = false, smallDisk = false, replicaOf } = {}) {
   const [folder, port] = [mkdtempSync(join(tmpdir(), "confirmgate-pg-")), await freePort()];
   // PostgreSQL refuses to run as root.
   const user = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
   if (user.uid) chownSync(folder, NOBODY, NOBODY);
   const options = { ...user, cwd: folder, stdio: "ignore" };
-  const program = (name) => join(postgresFolder, name);
-  execFileSync(program("initdb"), ["-D", "data", "-U", "test", "-E", "UTF8", "--no-sync", "--no-locale"], options);
+  const program = (name) => join(dirname(realpathSync(join(postgresFolder, "initdb"))), name);
+  const [maker, ...how] = replicaOf
+    ? ["pg_basebackup", "-h", "127.0.0.1", "-p", replicaOf.port, "-R", "-c", "fast"]
+    : ["initdb", "-E", "UTF8", "--no-locale"];
+  execFileSync(program(maker), ["-D", "data", "-U", "test", "--no-sync", ...how], options);
   const small = join(folder, "small");
   mkdirSync(small);
   const [command, ...args] = [
@@ -82,6 +85,7 @@ export async function startPostgres({ syncs = false, smallDisk = false } = {}) {
     0,
   );
   const postmaster = () => Number.parseInt(readFileSync(join(folder, "data/postmaster.pid"), "utf8"), 10);
+  const isUp = () => spawnSync(program("pg_ctl"), ["-D", "data", "status"], options).status === 0;
   if (smallDisk) await query(`CREATE TABLESPACE small LOCATION '${small}'`);
   let count = 0;
   return {
@@ -97,10 +101,10 @@ export async function startPostgres({ syncs = false, smallDisk = false } = {}) {
     /** As in a crash: every process ends at once, and the next start recovers from the log. */
     async kill() {
       process.kill(postmaster(), "SIGQUIT");
-      await until(() => spawnSync(program("pg_ctl"), ["-D", "data", "status"], options).status !== 0);
+      await until(() => !isUp());
     },
     async stop() {
-      process.kill(postmaster(), "SIGQUIT");
+      if (isUp()) process.kill(postmaster(), "SIGQUIT");
       await server.stop();
     },
   };
