@@ -166,7 +166,10 @@ test("keys makes approvers, whose signatures and typed values approve", async ()
   const { run, agent, home } = newHome();
   ok(run(["init"]));
   const env = { CONFIRMGATE_KEY_PASSPHRASE: "open" };
-  const keys = { lee: ok(run(["keys", "new", "lee"])).trim(), kim: ok(run(["keys", "new", "kim"], { env })).trim() };
+  const keys = {
+    lee: ok(run(["keys", "new", "lee"])).trim(),
+    kim: ok(run(["keys", "new", "kim", "--out", "kim.pem"], { env })).trim(),
+  };
   fails(run(["keys", "new", "lee"]), 1, /lee.pem exists/);
   for (const name in keys) ok(run(["keys", "add", name, keys[name]]));
   fails(run(["keys", "add", "eve", keys.lee]), 1, /already listed/);
@@ -186,8 +189,10 @@ test("keys makes approvers, whose signatures and typed values approve", async ()
   ok(run(["keys", "rotate"]));
   assert.match(ok(run(["keys"])), /Secrets: 2.*lee {2}ed25519:.*lee {2}ed25519:/s);
   const approve = (by, ...more) => ["approve", id, "--digest", digest, "--by", by, "--type", "amount=500", ...more];
-  fails(run(approve("lee")), 1, /needs an approver's signature/);
-  assert.match(ok(run(approve("lee", "--key", "lee.pem"))), /needs 1 more approver/);
+  assert.match(ok(run(["pending"])), new RegExp(`refund {2}in ${scope} {2}needs 2 {2}amount: 500`));
+  fails(run(approve("kim")), 1, /needs an approver's signature/);
+  for (const _ of ["signs", "signs again"])
+    assert.match(ok(run(approve("lee"))), /needs 1 more approver.\nNeeds 2 of kim, lee; signed by lee\n/);
   fails(run(approve("kim", "--key", "kim.pem")), 1, /PASSPHRASE/);
   assert.equal(ok(run(approve("kim", "--key", "kim.pem"), { env })), "Approved.\n");
   assert.equal(await (await agent()).result(refund(500), { scope }), "done");

@@ -6,7 +6,7 @@ import { createFile, readText, replaceFile } from "../home/files.js";
 import { newSecret, readSecrets, setUpHome } from "../home/folder.js";
 import { type HomeOptions, homePolicy } from "../home/index.js";
 import { policyFile } from "../home/options.js";
-import { homePaths } from "../home/paths.js";
+import { approverKeyPath, homePaths } from "../home/paths.js";
 import { holdsJson, parsePolicy } from "../home/policy-text.js";
 import { createGate, memoryStore } from "../index.js";
 import { say } from "./context.js";
@@ -33,7 +33,9 @@ function rotate(options: HomeOptions): void {
   say(`A new secret now signs, and the old ones still verify. Restart whatever has read ${file}.`);
 }
 
-function create(name: string, file: string): void {
+function create(name: string, out: string | undefined): void {
+  const file = out ?? approverKeyPath(name);
+  if (out === undefined) setUpHome(false);
   const { publicKey, privateKey } = generateKeyPairSync("ed25519");
   const passphrase = process.env.CONFIRMGATE_KEY_PASSPHRASE;
   const pem = privateKey.export({
@@ -43,10 +45,8 @@ function create(name: string, file: string): void {
   });
   if (!createFile(file, String(pem))) throw new Error(`${file} exists; choose another with --out`);
   say(`ed25519:${publicKey.export({ format: "jwk" }).x}`);
-  console.error(
-    "That is the public key. List it with `confirmgate keys add`, and keep the private key from the agent:",
-  );
-  console.error(`  approve --by ${JSON.stringify(name)} --key ${JSON.stringify(file)}`);
+  console.error("That is the public key. List it with `confirmgate keys add`.");
+  console.error(`The private key is in ${file}. Keep it from the agent.`);
 }
 
 async function add(name: string, key: string, options: HomeOptions): Promise<void> {
@@ -79,8 +79,8 @@ export function addKeyCommands(program: Command): void {
     .command("new")
     .description("make an approver's Ed25519 key, and print its public half")
     .argument("<name>")
-    .option("--out <file>", "where to write the private key (default: NAME.pem)")
-    .action((name, { out = `${name}.pem` }) => create(name, out));
+    .option("--out <file>", "where to write the private key (default: in the home, where `approve --by NAME` finds it)")
+    .action((name, { out }) => create(name, out));
   keys
     .command("add")
     .description("list an approver's public key or passkey in the policy file")

@@ -1,9 +1,11 @@
 import { createPrivateKey, sign } from "node:crypto";
+import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
 import { Argument, type Command, InvalidArgumentError } from "commander";
 import { readText } from "../home/files.js";
-import type { Gate, GateError, Sign } from "../index.js";
-import { describeRemaining, timeLeft } from "../review/text.js";
+import { approverKeyPath } from "../home/paths.js";
+import type { Gate, GateError, RequestSummary, Sign } from "../index.js";
+import { describeQuorum, describeRemaining, timeLeft } from "../review/text.js";
 import { drawReview } from "../terminal/draw.js";
 import { decideInTerminal } from "../terminal/prompt.js";
 import { say, sayJson, USAGE_ERROR, withGate, writeLines } from "./context.js";
@@ -47,15 +49,34 @@ function typedPair(text: string, earlier: Record<string, string> = {}): Record<s
 
 async function approve(gate: Gate, first: string, options: ApproveOptions): Promise<void> {
   const { by = userInfo().username, digest, key, type: typed } = options;
-  const sign = key === undefined ? undefined : signerOf(key);
+  const own = approverKeyPath(by);
+  // An approver's own key is opened only if the request needs it.
+  const ownSigner: Sign | undefined = existsSync(own) ? (...given) => signerOf(own)(...given) : undefined;
+  const sign = key === undefined ? ownSigner : signerOf(key);
   if (digest !== undefined) {
     const approval = await gate.approve(first, { by, digest, typed, sign }).catch(withHint);
-    return say(approval.status === "approved" ? "Approved." : describeRemaining(approval.remaining));
+    if (approval.status === "approved") return say("Approved.");
+    say(describeRemaining(approval.remaining));
+    // Another approver may have decided by now.
+    const { quorums = [] } = await gate.review(first).catch(() => ({ quorums: [] }));
+    for (const quorum of quorums) say(`Needs ${describeQuorum(quorum)}`);
+    return;
   }
   const terminal = { by, sign, input: process.stdin, output: process.stderr };
   let verdict = await decideInTerminal(gate, first, terminal);
   while (verdict.status === "edited") verdict = await decideInTerminal(gate, verdict.id, terminal);
   if (verdict.status === "rejected" || verdict.status === "left") process.exitCode = 1;
+}
+
+function pendingLine({ id, millisecondsLeft, tool, headline, scope, remaining }: RequestSummary): string {
+  // The agent writes the headline, so it comes last, where it cannot pass for the other columns.
+  const parts = [
+    timeLeft(millisecondsLeft).padStart(12),
+    tool,
+    scope && `in ${scope}`,
+    remaining > 1 && `needs ${remaining}`,
+  ];
+  return `${id} ${[...parts, headline].filter(Boolean).join("  ")}`;
 }
 
 export function addRequestCommands(program: Command): void {
@@ -68,10 +89,7 @@ export function addRequestCommands(program: Command): void {
         const { requests } = await gate.queue({ limit: Number.POSITIVE_INFINITY });
         if (json) return sayJson(requests);
         if (requests.length === 0) return console.error("No request is pending.");
-        const left = (milliseconds: number) => timeLeft(milliseconds).padStart(12);
-        await writeLines(
-          requests.map((one) => `${one.id} ${left(one.millisecondsLeft)}  ${one.tool}  ${one.headline}`),
-        );
+        await writeLines(requests.map(pendingLine));
       }),
     );
 
@@ -99,7 +117,7 @@ export function addRequestCommands(program: Command): void {
     .option("--digest <digest>", "do not ask; approve if this is the request's digest")
     .option("--type <field=value>", "with --digest: a value that the policy wants typed", typedPair)
     .option("--by <name>", "the approver (default: the system's user)")
-    .option("--key <file>", "sign with this Ed25519 private key")
+    .option("--key <file>", "sign with this Ed25519 private key (default: the one that `keys new` made)")
     .action((id, options: ApproveOptions, command: Command) => {
       if (options.digest === undefined && !process.stdin.isTTY) {
         const advice = "error: there is no terminal to ask at; read `confirmgate show ID`, then pass its --digest";

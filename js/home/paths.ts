@@ -9,6 +9,11 @@ function stateFolder(): string {
     : XDG_STATE_HOME || join(homedir(), ".local/state");
 }
 
+/** Where an approver's private key goes by default. Hooks and the shell inspector keep an agent out of the home. */
+export function approverKeyPath(name: string): string {
+  return join(homePaths().folder, `approver-${encodeURIComponent(name)}.pem`);
+}
+
 export function homePaths() {
   const folder = resolve(process.env.CONFIRMGATE_HOME || join(stateFolder(), "confirmgate"));
   return { folder, store: join(folder, "gate.db"), key: join(folder, "key"), policy: join(folder, "policy.yaml") };
