@@ -29,6 +29,8 @@ type Entry = Exclude<Schema["audit"]["value"], Chain>;
 const seqs = (from: number, to = Number.POSITIVE_INFINITY) => IDBKeyRange.bound(from, Math.max(from, to));
 
 async function connect(name: string, onLoss: () => void): Promise<Database> {
+  // A browser that is short of space may otherwise evict the audit. Only a page can ask, and need not wait for the answer.
+  globalThis.navigator?.storage?.persist?.().catch(() => {});
   try {
     return await openDB<Schema>(name, FORMAT, {
       upgrade(db) {
