@@ -40,7 +40,8 @@ export async function assemble(platform: Platform, options: GateOptions): Promis
   const [policy, secrets] = [policyJson(options.policy), keyRing(options, volatile)];
   const core = new Core(await platform.wasm("core"), platform, policy, secrets);
   await Promise.all(core.needed.map((side) => side.load()));
-  const ledger = new Ledger(core, store, new Clock(options.clock, store));
+  const guesses = store.remote && new (await occasional()).Guesses(core);
+  const ledger = new Ledger(core, store, new Clock(options.clock, store), guesses);
   const activity = new Activity();
   const waits = new Waits(ledger, () => gate);
   const openings = new Openings(() => gate, activity, options.notify);

@@ -16,7 +16,7 @@ import {
   step,
 } from "./core/steps.js";
 import { GateError, storeFailed } from "./errors.js";
-import { Guesses } from "./guesses.js";
+import type { Guesses } from "./guesses.js";
 import { Pruner } from "./pruner.js";
 import type { Awaitable, Commit, Guess, Row, Store, Write } from "./stores/store.js";
 
@@ -42,7 +42,7 @@ export class Ledger {
   /** Entries that can wait, and go along with the next commit. */
   private deferred: Uint8Array[] = [];
   readonly pruner: Pruner;
-  private readonly guesses: Guesses | undefined;
+  private readonly relink: NonNullable<Commit["relink"]>;
   /** By the row that they contend for, the latest of the calls that take turns at it. */
   private readonly turns = new Map<string, Promise<unknown>>();
 
@@ -50,9 +50,11 @@ export class Ledger {
     readonly core: Core,
     readonly store: Store,
     readonly clock: Clock,
+    /** For a remote store. */
+    private readonly guesses: Guesses | undefined,
   ) {
     this.pruner = new Pruner(core, store);
-    this.guesses = store.remote ? new Guesses(core) : undefined;
+    this.relink = (chain, head, lines) => relink(core, chain, head, lines);
   }
 
   /** Gives a promise only if the store does, so that with an embedded store no other call comes between. */
@@ -181,9 +183,8 @@ export class Ledger {
       committed.seq = placed.seq;
       return placed;
     };
-    const stored = carried
-      ? this.carry({ writes, guess, at, link }, carried)
-      : store.commit({ writes, guess, at, link });
+    const commit = { writes, guess, at, link, relink: this.relink };
+    const stored = carried ? this.carry(commit, carried) : store.commit(commit);
     if (lent && committed.seq === 0) log = keep(log);
     return stored;
   }
@@ -209,6 +210,7 @@ export class Ledger {
     if (this.deferred.length === 0) return;
     const [at, carried] = [this.clock.now(), this.deferred.splice(0)];
     const link: Commit["link"] = (chain, head) => relink(this.core, chain, head, carried);
-    if (!(await this.carry({ writes: [], at, link }, carried))) throw new Error("it refused audit entries");
+    if (!(await this.carry({ writes: [], at, link, relink: this.relink }, carried)))
+      throw new Error("it refused audit entries");
   }
 }

@@ -2,5 +2,6 @@
 
 export * from "./audit.js";
 export { gatedFetch } from "./fetch.js";
+export { Guesses } from "./guesses.js";
 export * from "./lists.js";
 export { Reviews } from "./reviews.js";

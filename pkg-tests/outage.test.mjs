@@ -141,8 +141,8 @@ test("SQLite that cannot grow runs nothing, and recovers", { skip: process.platf
 
 /** `mark`: what is written from now on will be lost. `lose` loses it. */
 async function losingWrites(t, url, mark, lose) {
-  const { gate, request, approved, approve, send, effects, recovers } = await start(t, url);
-  const other = await start(t, url);
+  const { gate, request, approved, approve, send, effects } = await start(t, url);
+  const [other, later] = [await start(t, url), await start(t, url)];
   const scoped = (n) => ({ scope: "job", callId: `${n}` });
   const calls = [
     [pay(0), { token: await approved(pay(0)) }],
@@ -159,18 +159,82 @@ async function losingWrites(t, url, mark, lose) {
   const retry = (agent, call) => until(() => agent.send(...call).catch(() => {}));
 
   assertHas(await retry(other, calls[1]), { code: "already_used", outcome: "unknown" });
-  await recovers();
   for (const call of calls.slice(0, 2))
-    assertHas(await retry({ send }, call), { code: "already_used", outcome: "unknown" });
-  assert.equal((await send(pay(2), { ...scoped(2), token })).code, "bad_signature");
-  assert.equal((await send(...calls[2])).status, "pending");
-  assert.equal((await until(() => gate.review(waiting.id).catch(() => {}))).warnings[0].kind, "may_have_run");
-  assert.equal((await all(gate.unknown())).length, 2);
+    assertHas(await retry(later, call), { code: "already_used", outcome: "unknown" });
+  assert.equal((await retry(later, [pay(2), { ...scoped(2), token }])).code, "bad_signature");
+  assert.equal((await retry(later, calls[2])).status, "pending");
+  assert.equal((await until(() => later.gate.review(waiting.id).catch(() => {}))).warnings[0].kind, "may_have_run");
+  assert.equal((await until(() => all(later.gate.unknown()).catch(() => {}))).length, 2);
+
+  for (const call of calls.slice(0, 2)) assert.equal((await retry({ send }, call)).code, "already_used");
   assert.equal((await send(pay(3), { token: await approved(pay(3)) })).status, "done");
-  assert.deepEqual([effects(), other.effects(), (await gate.verifyAudit()).ok], [[0, 1, 2, 3], [], true]);
+  assert.deepEqual([effects(), other.effects(), later.effects()], [[0, 1, 2, 3], [], []]);
+  assert.equal((await gate.verifyAudit()).ok, true);
 }
 
-test("a Redis restart that loses its last writes reopens no approval", needsRedis, async (t) => {
+test("a PostgreSQL failover to a replica that is behind reopens no approval", needsPostgres, async (t) => {
+  const primary = await startPostgres();
+  const proxy = await startProxy(t, await primary.newUrl());
+  let replica;
+  async function fallBehind() {
+    replica = await startPostgres({ replicaOf: primary });
+    await replica.query("SELECT pg_promote()");
+  }
+  try {
+    const lose = () => Object.assign(proxy, { target: replica.port }) && primary.kill();
+    await losingWrites(t, proxy.url, fallBehind, lose);
+  } finally {
+    t.after(() => Promise.all([primary.stop(), replica?.stop()]));
+  }
+});
+
+test("a gate puts back the entries and results that a Redis restart has lost", needsRedis, async (t) => {
+  const server = await startRedis();
+  const url = await server.newUrl();
+  const [first, idle, other] = [await start(t, url), await start(t, url), await start(t, url)];
+  t.after(server.stop);
+  const small = (n) => ({ tool: "small", args: { n } });
+  const call = (agent, n) => agent.send(small(n), { scope: `job ${n % 3}`, callId: `${n}` });
+  const started = async () =>
+    (await all(other.gate.audit())).flatMap(({ event, tool, callId }) =>
+      event === "started" && tool === "small" ? Number(callId) : [],
+    );
+  for (let n = 0; n < 400; n++) {
+    if (n === 20) server.send("SAVE");
+    await call(first, n);
+  }
+  await call(idle, 400);
+  for (const _ of ["once", "and again, before what was put back is saved"]) {
+    await server.kill().then(server.start);
+    await other.recovers();
+    assert.equal((await started()).length, 20);
+    const repeat = await until(() => first.send(small(399), { scope: "job 0" }).catch(() => {}));
+    assert.equal(repeat.status, "pending");
+    assertHas(await call(other, 200), { code: "already_used", outcome: "done" });
+  }
+  await idle.gate.close();
+  assert.deepEqual(
+    (await started()).sort((a, b) => a - b),
+    [...first.effects(), 400],
+  );
+  assert.deepEqual([await all(other.gate.unknown()), (await other.gate.verifyAudit()).ok], [[], true]);
+});
+
+test("entries that retention has cut are not taken for lost", needsRedis, async (t) => {
+  const server = await startRedis();
+  let now = Date.now();
+  const url = await server.newUrl();
+  const open = () => gateAt(t, url, { policy: { ...policy, auditSeconds: 60 }, clock: () => now });
+  const [{ gate }, cutter] = [await open(), await open()];
+  t.after(server.stop);
+  await gate.run({ tool: "small" }, () => {});
+  now += 7_200_000;
+  await cutter.gate.run({ tool: "look" }, () => {});
+  await cutter.gate.close();
+  assert.deepEqual(new Set((await all(gate.audit())).map(({ tool }) => tool)), new Set(["look"]));
+});
+
+test("a Redis restart that loses its last writes reopens none", needsRedis, async (t) => {
   const server = await startRedis();
   try {
     await losingWrites(

@@ -43,7 +43,7 @@ async function openRedis(text: string): Promise<Store> {
     throw failure(`cannot connect to Redis at ${url.host}: ${cause.message}`, cause);
   });
   hasConnected = true;
-  return { ...store, close };
+  return { ...store, close: () => Promise.resolve(store.close()).finally(close) };
 }
 
 /** A store with a connection of its own, which it closes. `creates`: a SQLite file need not exist. */

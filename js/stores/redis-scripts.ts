@@ -1,6 +1,6 @@
 // Every key of a shard begins with its prefix, KEYS[1], whose hash tag keeps them in one slot of a cluster.
 //
-//   meta      a hash: the format, the last entry's id, and each chain's `h:` head and time, and `c:` checkpoint
+//   meta      a hash: the format, the ids of the last entry and the last cut, and each chain's `h:` head and time, and `c:` checkpoint
 //   r:KEY     a row: its version, epoch, target, list and value     a:KEY  its arguments
 //   due       when each of those may be dropped                pending, started  the lists
 //   audit     a stream of entries, whose ids are microseconds
@@ -20,6 +20,11 @@ if format and format ~= '${FORMAT}' then return redis.error_reply('CONFIRMGATE_F
 local function micros()
   local time = redis.call('TIME')
   return time[1] * 1000000 + time[2]
+end
+local function is_lost(id, shard)
+  local full = id .. '-' .. shard
+  return id ~= '0' and #redis.call('XRANGE', prefix .. 'audit', full, full) == 0
+    and tonumber(id) >= tonumber(redis.call('HGET', meta, 'cut') or 0)
 end
 `;
 
@@ -67,9 +72,13 @@ local rows = {}
 for i = 3, #ARGV do rows[i - 2] = load(ARGV[i], ARGV[1] == '1') end
 return { rows, ARGV[2] == '1' and spare() or {} }`,
 
-  /** JSON of the chain, time, shard, guesses and writes; the old and new head; the entries; the arguments; the values. */
+  /**
+   * JSON of the chain, time, shard, witness, guesses and writes; the old and new head; the entries; the arguments; the
+   * values. With no witness, it puts back what was lost. Gives the last entry's id if it has stored.
+   */
   commit: `${ROWS}
-local lane, at, shard, guesses, writes = unpack(cjson.decode(ARGV[1]))
+local lane, at, shard, witness, guesses, writes = unpack(cjson.decode(ARGV[1]))
+if witness and is_lost(witness, shard) then return { 'lost', {} } end
 local is_right, versions, lists = true, {}, {}
 for _, guess in ipairs(guesses) do
   local version, doubted, list = read(guess[1])
@@ -80,7 +89,7 @@ for _, write in ipairs(writes) do
   if not versions[key] then versions[key], doubted, lists[key] = read(key) end
   is_right = is_right and versions[key] == write[2] - 1
 end
-if not is_right then
+if witness and not is_right then
   local rows = {}
   for i, guess in ipairs(guesses) do rows[i] = load(guess[1], false) end
   return { 'conflict', spare(), rows }
@@ -101,18 +110,26 @@ redis.call('HSET', meta, 'h:' .. lane, struct.pack('<d', now) .. ARGV[3], 'last'
 for i, write in ipairs(writes) do
   local key, version, keep_until, args_until, list, target = unpack(write)
   local is_open = args_until ~= '0'
-  redis.call('SET', prefix .. 'r:' .. key, struct.pack('<Isss', version, is_open and epoch() or '', target, list) .. ARGV[5 + i])
-  redis.call('ZADD', prefix .. 'due', keep_until, 'r:' .. key)
-  if is_open and version == 1 then
-    redis.call('SET', prefix .. 'a:' .. key, ARGV[5])
-    redis.call('ZADD', prefix .. 'due', args_until, 'a:' .. key)
-  elseif not is_open and version > 1 and redis.call('UNLINK', prefix .. 'a:' .. key) == 1 then
-    redis.call('ZREM', prefix .. 'due', 'a:' .. key)
+  if version > versions[key] then
+    redis.call('SET', prefix .. 'r:' .. key, struct.pack('<Isss', version, is_open and epoch() or '', target, list) .. ARGV[5 + i])
+    redis.call('ZADD', prefix .. 'due', keep_until, 'r:' .. key)
+    if is_open and version == 1 then
+      redis.call('SET', prefix .. 'a:' .. key, ARGV[5])
+      redis.call('ZADD', prefix .. 'due', args_until, 'a:' .. key)
+    elseif not is_open and version > 1 and redis.call('UNLINK', prefix .. 'a:' .. key) == 1 then
+      redis.call('ZREM', prefix .. 'due', 'a:' .. key)
+    end
+    if list ~= '' then redis.call('ZADD', prefix .. list, 'NX', last, key) end
+    if lists[key] ~= '' and lists[key] ~= list then redis.call('ZREM', prefix .. lists[key], key) end
+    versions[key], lists[key] = version, list
   end
-  if list ~= '' then redis.call('ZADD', prefix .. list, 'NX', last, key) end
-  if lists[key] ~= '' and lists[key] ~= list then redis.call('ZREM', prefix .. lists[key], key) end
 end
-return 1`,
+return tonumber(last)`,
+
+  /** The shard, then ids in their order. Gives how many are not lost. */
+  survivors: `${START}
+for i = #ARGV, 2, -1 do if not is_lost(ARGV[i], ARGV[1]) then return i - 1 end end
+return 0`,
 
   /** As one string, since a long reply is slow to decode. */
   list: `${START}
@@ -155,6 +172,7 @@ return #due`,
   cut: `${START}
 if #redis.call('XRANGE', prefix .. 'audit', ARGV[1], ARGV[1]) == 0 then return 0 end
 for i = 3, #ARGV, 2 do redis.call('HSET', meta, 'c:' .. ARGV[i], ARGV[i + 1]) end
+redis.call('HSET', meta, 'cut', ARGV[2])
 return redis.call('XTRIM', prefix .. 'audit', 'MINID', ARGV[2])`,
 
   time: `${START}

@@ -1,6 +1,7 @@
 import { GateError } from "../index.js";
 import { PAGE } from "./common.js";
 import { chains, cutAudit, entries, recent } from "./redis-audit.js";
+import { Journal } from "./redis-journal.js";
 import { type RedisClient, SHARDS, scriptRunner, shardOf } from "./redis-shards.js";
 import { type Appended, type Lane, Lanes, surviveErrors } from "./remote.js";
 import type { Commit, List, Row, Store } from "./store.js";
@@ -40,6 +41,10 @@ export function redisStore(client: RedisClient, { prefix = "confirmgate" }: { pr
   const lanes = SHARDS.map((shard) => new Lanes(`${shard.toString(16)}-`));
   /** For a commit with no rows, which any shard can take. */
   const ownShard = Math.floor(Math.random() * SHARDS.length);
+  const journal = new Journal({
+    survivors: (shard, ids) => run("survivors", shard, [shard, ...ids].map(String)),
+    restore: (shard, commit) => append(shard, commit, false),
+  });
 
   async function load(keys: string[], withArgs: boolean): Promise<(Row | undefined)[]> {
     const rows = new Map<string, Row | undefined>();
@@ -57,9 +62,19 @@ export function redisStore(client: RedisClient, { prefix = "confirmgate" }: { pr
     return keys.map((key) => rows.get(key));
   }
 
-  function commit({ writes, guess, at, link }: Commit): Promise<boolean> {
-    const key = (writes[0] ?? guess?.rows[0])?.key;
+  async function commit(commit: Commit): Promise<boolean> {
+    const key = (commit.writes[0] ?? commit.guess?.rows[0])?.key;
     const shard = key === undefined ? ownShard : shardOf(key);
+    if (journal.isBehind) await journal.restore();
+    const stored = await append(shard, commit, true);
+    if (stored !== "lost") return stored;
+    await journal.restore();
+    return (await append(shard, commit, true)) === true;
+  }
+
+  /** `isNew`: it is not one that was lost. */
+  async function append(shard: number, commit: Commit, isNew: boolean): Promise<boolean | "lost"> {
+    const { writes, guess, at, link } = commit;
     const guesses = guess?.rows.map(({ key, version }) => [key, version]) ?? [];
     // Lua would round a time if it were a number.
     const described = writes.map((write) => [
@@ -71,19 +86,26 @@ export function redisStore(client: RedisClient, { prefix = "confirmgate" }: { pr
       write.target ?? "",
     ]);
     const blobs = [writes.find(({ args }) => args)?.args, ...writes.map(({ value }) => value)].map(blob);
-    return (lanes[shard] as Lanes).append(link, async (place): Promise<Appended> => {
-      const json = JSON.stringify([place?.lane.name ?? "", `${at}`, shard, guesses, described]);
+    let isLost = false;
+    const stored = await (lanes[shard] as Lanes).append(link, async (place): Promise<Appended> => {
+      const witness = isNew && `${journal.witness(shard)}`;
+      const json = JSON.stringify([place?.lane.name ?? "", `${at}`, shard, witness, guesses, described]);
       const chain = [place?.lane.head, place?.linked.head, place?.linked.lines].map(blob);
-      const reply = await run<1 | [status: Buffer, spare: Buffer[], rows?: StoredRow[]]>("commit", shard, [
+      const reply = await run<number | [status: Buffer, spare: Buffer[], rows?: StoredRow[]]>("commit", shard, [
         json,
         ...chain,
         ...(place ? blobs : []),
       ]);
-      if (reply === 1) return { status: "stored" };
+      if (typeof reply === "number") {
+        if (place) journal.add(shard, reply, commit, place.linked.lines);
+        return { status: "stored" };
+      }
       const [status, spare, rows] = reply;
       if (rows) guess?.correct(rows.map(parseRow));
-      return { status: String(status) as "conflict" | "moved", spare: parseSpare(spare) };
+      isLost = String(status) === "lost";
+      return { status: String(status) === "moved" ? "moved" : "conflict", spare: parseSpare(spare) };
     });
+    return isLost ? "lost" : stored;
   }
 
   async function* list(list: List): AsyncIterable<string> {
@@ -100,9 +122,12 @@ export function redisStore(client: RedisClient, { prefix = "confirmgate" }: { pr
     load,
     commit,
     list,
-    entries: () => entries(run),
+    async *entries() {
+      await journal.restore();
+      yield* entries(run);
+    },
     recent: (search) => recent(run, search),
-    chains: () => chains(run),
+    chains: () => journal.restore().then(() => chains(run)),
     async prune(now, cut) {
       let more = false;
       // In turn, so that other commands are served in between.
@@ -113,6 +138,6 @@ export function redisStore(client: RedisClient, { prefix = "confirmgate" }: { pr
       return more;
     },
     time: async () => Number(String(await run("time", 0))),
-    close() {},
+    close: () => journal.restore(),
   };
 }

@@ -51,6 +51,8 @@ export interface Commit {
    * A volatile store calls this once and copies the bytes at once, since they are only lent to it.
    */
   link(chain: string, head: Uint8Array | undefined): Linked;
+  /** Links entries of earlier commits anew, for a store that finds it has lost them. It may be kept. */
+  relink?: ((chain: string, head: Uint8Array | undefined, lines: Uint8Array[]) => Linked) | undefined;
 }
 
 export interface Chain {
