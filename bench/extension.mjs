@@ -1,9 +1,9 @@
 // What the extension adds to a page load and to a request that the policy lets through.
 
-import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { launchGuarded } from "confirmgate/playwright";
+import { extensionPath, launchGuarded } from "confirmgate/playwright";
 import { chromium } from "playwright-core";
 import { chromiumPath as executablePath, needsWiki } from "../pkg-tests/support/needs.mjs";
 import { startSites, submitForm } from "../pkg-tests/support/web.mjs";
@@ -39,17 +39,21 @@ export default async function () {
   const { shop } = await startSites(owner);
   const endpoints = [{ method: "POST", url: shop("/*"), lane: "allow" }];
   const policy = { tools: { fetch: { inspect: "http", endpoints, maxPerHour: 1e6 } } };
-  // Chromium writes into an extension's folder.
-  const oneRule = mkdtempSync(join(tmpdir(), "confirmgate-bench-"));
-  cpSync(new URL("probes/one-rule", import.meta.url), oneRule, { recursive: true });
-  owner.after(() => rmSync(oneRule, { recursive: true }));
+  /** An extension with these rules and no code. */
+  function launchWith(rules) {
+    const folder = mkdtempSync(join(tmpdir(), "confirmgate-bench-"));
+    owner.after(() => rmSync(folder, { recursive: true }));
+    cpSync(new URL("probes/only-rules.json", import.meta.url), join(folder, "manifest.json"));
+    writeFileSync(join(folder, "rules.json"), JSON.stringify(rules));
+    const args = [`--disable-extensions-except=${folder}`, `--load-extension=${folder}`];
+    return chromium.launchPersistentContext("", { executablePath, args });
+  }
+  const rules = JSON.parse(readFileSync(join(extensionPath, "rules.json"), "utf8"));
   const contexts = [
     (await launchGuarded(chromium, { executablePath, policy })).context,
     await chromium.launchPersistentContext("", { executablePath }),
-    await chromium.launchPersistentContext("", {
-      executablePath,
-      args: [`--disable-extensions-except=${oneRule}`, `--load-extension=${oneRule}`],
-    }),
+    await launchWith([rules[0]]),
+    await launchWith([rules[0], rules.find(({ action }) => action.type === "modifyHeaders")]),
   ];
   const loading = await Promise.all(contexts.map((context) => context.newPage()));
   const pages = loading.slice(0, 2);
@@ -66,7 +70,7 @@ export default async function () {
     const times = await alternate(loading, 100, (page, n) => load(page, urlOf(n)));
     report(
       `page load: ${name}`,
-      `${figures(times)}${(times[0] / times[1]).toFixed(3)}x, one rule and no code ${(times[2] / times[1]).toFixed(3)}x`,
+      `${figures(times)}${(times[0] / times[1]).toFixed(3)}x; with no code, one rule ${(times[2] / times[1]).toFixed(3)}x and two ${(times[3] / times[1]).toFixed(3)}x`,
       "at most 1.05x",
       times[0] / times[1] <= 1.05,
     );
@@ -95,7 +99,7 @@ export default async function () {
     await page.waitForURL(shop(`/then/${n}`));
     return performance.now() - start;
   }
-  reportAdded("allowed form, with a redirect", await alternate(pages, 30, submit), 10);
+  reportAdded("allowed form, with a redirect", await alternate(pages, 100, submit), 10);
   for (const context of contexts) await context.close();
   for (const cleanUp of cleanUps) cleanUp();
 }

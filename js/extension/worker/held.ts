@@ -1,8 +1,11 @@
 // Requests that wait for an approver. One that no page waits for any more is withdrawn, and its arguments go with it.
 
+import type { Snapshot } from "../../core/core.js";
+import type { Fault } from "../../core/steps.js";
 import { describeHop, type Hop } from "../../hop.js";
-import type { ApprovalRequest, CallOptions, Outcome } from "../../index.js";
-import { current } from "./state.js";
+import type { ApprovalRequest, CallOptions, Classification, Outcome } from "../../index.js";
+import type { Permit } from "../rules/permit.js";
+import { current, type State } from "./state.js";
 
 /** Long enough for a page to try again, or to find a worker that has restarted. */
 const GRACE_MS = 5000;
@@ -39,15 +42,46 @@ export interface Sender extends Pick<CallOptions, "secrets" | "signal"> {
 
 type Passed<Reply> = Exclude<Outcome, { status: "done" }> | { status: "done"; value: Reply };
 
-/** Calls `send` at most once, when the policy or an approver lets the request go. Its reply does not wait for the audit. */
-export function throughGate<Reply>(hop: Hop, sender: Sender, send: () => Promise<Reply>): Promise<Passed<Reply>> {
-  return new Promise((resolve, reject) => {
-    const sending = async () => resolve({ status: "done", value: await send() });
-    hold(hop, sender, sending).then((outcome) => outcome.status === "done" || resolve(outcome), reject);
-  });
+/** A request as the policy and the approver see it. One that cannot be described has no ruling. */
+export interface Described {
+  args: Snapshot | Fault;
+  ruling: Classification | undefined;
 }
 
-async function hold(hop: Hop, { onHeld, ...options }: Sender, send: () => Promise<void>): Promise<Outcome> {
+export function describe({ core, gate }: State, hop: Hop): Described {
+  const args = describeHop(core, hop);
+  return { args, ruling: "value" in args ? gate.classify({ tool: "fetch", args: args.value }) : undefined };
+}
+
+/** Calls `send` at most once, when the policy or an approver lets the request go. Its reply does not wait for the audit. */
+export function throughGate<Reply>(
+  { args, ruling }: Described,
+  sender: Sender,
+  newPermit: () => Promise<Permit>,
+  send: (permit: Permit) => Promise<Reply>,
+): Promise<Passed<Reply>> {
+  // Adding a rule takes as long as the gate's commit, so where nobody will be asked they go side by side.
+  let early = ruling?.lane === "read" || ruling?.lane === "allow" ? newPermit() : undefined;
+  early?.catch(() => {});
+  function dropEarly(): void {
+    early?.then((permit) => permit.close()).catch(() => {});
+    early = undefined;
+  }
+  function onHeld(request: ApprovalRequest): void {
+    dropEarly();
+    sender.onHeld?.(request);
+  }
+  return new Promise<Passed<Reply>>((resolve, reject) => {
+    const sending = async () => resolve({ status: "done", value: await send(await (early ?? newPermit())) });
+    hold(args, { ...sender, onHeld }, sending).then((outcome) => outcome.status === "done" || resolve(outcome), reject);
+  }).finally(dropEarly);
+}
+
+async function hold(
+  args: Described["args"],
+  { onHeld, ...options }: Sender,
+  send: () => Promise<void>,
+): Promise<Outcome> {
   let held: string | undefined;
   const release = () => {
     if (held === undefined) return;
@@ -68,10 +102,10 @@ async function hold(hop: Hop, { onHeld, ...options }: Sender, send: () => Promis
   const heartbeat = setInterval(chrome.runtime.getPlatformInfo, HEARTBEAT_MS);
   try {
     for (;;) {
-      const { core, runFetch } = await current();
+      const { runFetch } = await current();
       try {
         // A network error does not show that the server did nothing.
-        return await runFetch(describeHop(core, hop), start, { ...options, ask, ifThrown: "unknown" });
+        return await runFetch(args, start, { ...options, ask, ifThrown: "unknown" });
       } catch (error) {
         // The settings have changed.
         if (Object(error).code !== "closed") throw error;

@@ -1,13 +1,12 @@
 // A script's request, from the bridge's first message to its reply.
 
-import { describeHop, type Hop, nextHop, REDIRECTS, settleBoundary } from "../../hop.js";
-import type { Classification } from "../../index.js";
+import { type Hop, nextHop, REDIRECTS, settleBoundary } from "../../hop.js";
 import type { Order, Proposed } from "../page/messages.js";
 import { type Head, openPermit } from "../rules/permit.js";
 import { isRouted } from "../rules/policy.js";
 import { OVERRIDE_HEADERS } from "../rules/static.js";
 import { BEACON, noteBlocked, noteCaptured } from "./blocked.js";
-import { throughGate } from "./held.js";
+import { type Described, describe, throughGate } from "./held.js";
 import { isSameSite } from "./sites.js";
 import { current, isExempt, type State } from "./state.js";
 
@@ -22,15 +21,10 @@ export function simplyPasses({ routes }: State, { method, url, headers, body }: 
   );
 }
 
-function classify({ core, gate }: State, hop: Hop): Classification | undefined {
-  const args = describeHop(core, hop);
-  return "value" in args ? gate.classify({ tool: "fetch", args: args.value }) : undefined;
-}
-
 /** Analytics must not train anyone to click yes. A beacon to the page's own site after a click may be the action itself. */
-function isBackground(state: State, hop: Hop, { init, followsInput }: Proposed, origin: string): boolean {
+function isBackground({ ruling }: Described, hop: Hop, { init, followsInput }: Proposed, origin: string): boolean {
   if (!init.keepalive || (followsInput && isSameSite(origin, hop.url))) return false;
-  return !/\.(endpoints|graphql)\[/.test(classify(state, hop)?.rule ?? "");
+  return !/\.(endpoints|graphql)\[/.test(ruling?.rule ?? "");
 }
 
 /** As CORS would show it. */
@@ -71,7 +65,8 @@ async function carry(
   if (simplyPasses(state, hop)) return "native";
   if (proposed.isFormData) settleBoundary(state.core, hop);
   if (isRouted(state.routes, url)) noteCaptured(hop.method, url);
-  if (isBackground(state, hop, proposed, origin)) return noteBlocked(hop.method, url, BEACON).then(() => "failed");
+  let described = describe(state, hop);
+  if (isBackground(described, hop, proposed, origin)) return noteBlocked(hop.method, url, BEACON).then(() => "failed");
 
   function send(url: string): Promise<void> {
     const body = hop.body && (hop.body === original || hop.body.toBase64());
@@ -83,7 +78,7 @@ async function carry(
     });
   }
 
-  function newPermit() {
+  async function newPermit() {
     const permit = openPermit(hop, { condition: { tabIds: [tabId] } });
     // Sent before the bridge has reported, which spares the page a round trip.
     const tell = (order: Order | undefined) => order && !signal.aborted && port.postMessage(order);
@@ -99,15 +94,7 @@ async function carry(
     // Whether cookies go along is part of what is approved.
     const hasCookies = init.credentials === "include" || (init.credentials === "same-origin" && url.origin === origin);
     const scope = `${origin === "null" ? `a sandboxed frame ${documentId}` : origin} in tab ${tabId}${hasCookies ? "" : ", without cookies"}`;
-    // Adding a rule takes as long as the gate's commit, so where nobody will be asked they go side by side.
-    let early = /^(read|allow)$/.test(classify(state, hop)?.lane ?? "") ? newPermit() : undefined;
-    const dropEarly = () => {
-      early?.close();
-      early = undefined;
-    };
-    const outcome = await throughGate(hop, { scope, secrets, signal, onHeld: dropEarly }, () =>
-      (early ?? newPermit()).use(send),
-    ).finally(dropEarly);
+    const outcome = await throughGate(described, { scope, secrets, signal }, newPermit, (permit) => permit.use(send));
     if (outcome.status !== "done") {
       if (outcome.status === "blocked" && !/^(rejected|already_used)$/.test(outcome.code))
         noteBlocked(method, url, outcome.reason);
@@ -120,6 +107,7 @@ async function carry(
       await send(hop.url.href);
       return { deliver: { redirected: true, isUnfollowed: false, location: undefined } };
     }
+    described = describe(state, hop);
   }
 }
 

@@ -68,11 +68,12 @@ async function cookiesOf(source: Source, url: URL, method: string): Promise<stri
   ];
   const isLax = isOwnFrame && (isOwnPage || (source.frameId === 0 && method === "GET"));
   const goes = { strict: isOwnFrame && isOwnPage, lax: isLax, unspecified: isLax, no_restriction: true };
-  const shared = isOwnFrame || (await allowsThirdParties()) ? await chrome.cookies.getAll({ url: url.href }) : [];
-  const partitioned = await chrome.cookies
-    .getAll({ url: url.href, partitionKey: partitionOf(source, url) })
-    .catch(() => []);
-  const sent = [...shared, ...partitioned].filter(({ sameSite }) => goes[sameSite]);
+  const hasShared = isOwnFrame || (await allowsThirdParties());
+  const jars = await Promise.all([
+    hasShared ? chrome.cookies.getAll({ url: url.href }) : [],
+    chrome.cookies.getAll({ url: url.href, partitionKey: partitionOf(source, url) }).catch(() => []),
+  ]);
+  const sent = jars.flat().filter(({ sameSite }) => goes[sameSite]);
   return sent.map(({ name, value }) => (name ? `${name}=${value}` : value)).join("; ");
 }
 

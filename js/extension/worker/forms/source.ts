@@ -5,10 +5,9 @@ import { noteBlocked } from "../blocked.js";
 import { current, isExempt } from "../state.js";
 
 type Details = chrome.webRequest.OnBeforeRequestDetails;
+type Place = Pick<Details, "tabId" | "frameId">;
 
-export interface Source {
-  tabId: number;
-  frameId: number;
+export interface Source extends Place {
   /** Nothing if the user, and not a page, began the navigation. */
   initiator: string | undefined;
   /** The URLs of the frames around it, from the top down. */
@@ -23,7 +22,7 @@ const SECRETS_MS = 500;
 
 const begun = new Set<Details>();
 /** By tab, the frame that opened it. */
-const openers = new Map<number, { tabId: number; frameId: number }>();
+const openers = new Map<number, Place>();
 const claiming = new Set<Request>();
 
 export function onOpened({
@@ -75,37 +74,39 @@ async function claim(request: Request, prefix: string): Promise<Details> {
   }
 }
 
+async function ancestorsOf({ tabId, parentFrameId }: Details): Promise<string[]> {
+  const frames = parentFrameId < 0 ? [] : await chrome.webNavigation.getAllFrames({ tabId });
+  const ancestors: string[] = [];
+  for (let id = parentFrameId; id >= 0; ) {
+    const frame = frames?.find((frame) => frame.frameId === id);
+    ancestors.unshift(frame?.url ?? "about:blank");
+    id = frame?.parentFrameId ?? -1;
+  }
+  return ancestors;
+}
+
+/** The document at `place` and what was typed into its secret inputs, if it is of the initiator's origin. */
+async function documentAt({ tabId, frameId }: Place, initiator: string | undefined) {
+  const asked = chrome.tabs.sendMessage<string, string[]>(tabId, "secrets", { frameId }).catch(() => []);
+  const url = (await chrome.webNavigation.getFrame({ tabId, frameId }))?.url ?? "";
+  if (!initiator || URL.parse(url)?.origin !== initiator) return [];
+  const timeUp = new Promise<string[]>((resolve) => setTimeout(resolve, SECRETS_MS, []));
+  return [{ url, secrets: await Promise.race([asked, timeUp]) }];
+}
+
 export async function sourceOf(
   request: Request,
   prefix: string,
 ): Promise<{ url: URL; source: Source; secrets: string[] }> {
-  const { url, tabId, frameId, parentFrameId, initiator } = await claim(request, prefix);
-  const frames = (await chrome.webNavigation.getAllFrames({ tabId })) ?? [];
-  const ancestors: string[] = [];
-  for (let id = parentFrameId; id >= 0; ) {
-    const frame = frames.find((frame) => frame.frameId === id);
-    ancestors.unshift(frame?.url ?? "about:blank");
-    id = frame?.parentFrameId ?? -1;
-  }
+  const details = await claim(request, prefix);
+  const { url, tabId, frameId, parentFrameId, initiator } = details;
   // A form is in the frame that it navigates, in that frame's parent, or in the page that opened the tab.
-  const places = [{ tabId, frameId }, { tabId, frameId: parentFrameId }, openers.get(tabId)].filter(
-    (place) => place && place.frameId >= 0,
-  ) as { tabId: number; frameId: number }[];
-  const documents = await Promise.all(places.map(async (place) => (await chrome.webNavigation.getFrame(place))?.url));
-  const timeUp = new Promise<string[]>((resolve) => setTimeout(resolve, SECRETS_MS, []));
-  const isInitiator = (index: number) => URL.parse(documents[index] ?? "")?.origin === initiator;
-  const asked = places
-    .filter((_, index) => isInitiator(index))
-    .map(({ tabId, frameId }) =>
-      Promise.race([chrome.tabs.sendMessage<string, string[]>(tabId, "secrets", { frameId }).catch(() => []), timeUp]),
-    );
-  const source = {
-    tabId,
-    frameId,
-    initiator,
-    ancestors,
-    document: documents.find((_, index) => isInitiator(index)),
-    referrerPolicy: request.referrerPolicy,
-  };
-  return { url: new URL(url), source, secrets: (await Promise.all(asked)).flat() };
+  const places = [{ tabId, frameId }, { tabId, frameId: parentFrameId }, openers.get(tabId)];
+  const [ancestors, ...found] = await Promise.all([
+    ancestorsOf(details),
+    ...places.map((place) => (place && place.frameId >= 0 ? documentAt(place, initiator) : [])),
+  ]);
+  const [documents, { referrerPolicy }] = [found.flat(), request];
+  const source = { tabId, frameId, initiator, ancestors, document: documents[0]?.url, referrerPolicy };
+  return { url: new URL(url), source, secrets: documents.flatMap(({ secrets }) => secrets) };
 }

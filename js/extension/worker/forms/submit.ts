@@ -1,9 +1,9 @@
 // Sends a captured navigation from the worker, hop by hop, until the browser can take over again.
 
 import { type Hop, nextHop, REDIRECTS } from "../../../hop.js";
-import { openPermit } from "../../rules/permit.js";
+import { openPermit, type Permit } from "../../rules/permit.js";
 import { noteBlocked } from "../blocked.js";
-import { type Sender, throughGate } from "../held.js";
+import { describe, type Sender, throughGate } from "../held.js";
 import { simplyPasses } from "../scripts.js";
 import { current } from "../state.js";
 import type { Page } from "./display.js";
@@ -23,16 +23,26 @@ export interface Progress extends Omit<Sender, "scope"> {
   onSending(): Promise<void>;
 }
 
-async function send(hop: Hop, source: Source, chain: URL[]) {
-  const { method, url, headers, body = null } = hop;
-  const passage = {
+async function permitFor(hop: Hop, source: Source, chain: URL[]): Promise<Permit> {
+  return openPermit(hop, {
     condition: { tabIds: [chrome.tabs.TAB_ID_NONE], initiatorDomains: [chrome.runtime.id] },
-    request: await navigationHeaders(source, chain, method),
-    ...(!isFirstParty(source, url) && { response: { "set-cookie": undefined } }),
-  };
-  const answer = await openPermit(hop, passage).use((url) =>
-    fetch(url, { method, headers, body, credentials: "include", redirect: "manual", cache: "no-store" }),
-  );
+    request: await navigationHeaders(source, chain, hop.method),
+    ...(!isFirstParty(source, hop.url) && { response: { "set-cookie": undefined } }),
+  });
+}
+
+async function send({ method, url, headers, body }: Hop, source: Source, permit: Permit, told: Promise<void>) {
+  const answer = await permit.use(async (url) => {
+    await told;
+    return fetch(url, {
+      method,
+      headers,
+      body: body ?? null,
+      credentials: "include",
+      redirect: "manual",
+      cache: "no-store",
+    });
+  });
   await setCookies(source, url, answer.head.values("set-cookie"));
   return answer;
 }
@@ -46,8 +56,11 @@ export async function submit(
 ): Promise<Ending> {
   const scope = `${source.initiator ?? "the address bar"} in tab ${source.tabId}`;
   for (let hop = first; ; ) {
-    const outcome = await throughGate(hop, { ...sender, scope }, () =>
-      onSending().then(() => send(hop, source, chain)),
+    const outcome = await throughGate(
+      describe(await current(), hop),
+      { ...sender, scope },
+      () => permitFor(hop, source, chain),
+      (permit) => send(hop, source, permit, onSending()),
     );
     if (outcome.status !== "done") {
       const isRejected = outcome.status === "blocked" && outcome.code === "rejected";
