@@ -38,10 +38,9 @@ impl<'a> Turn<'_, 'a> {
             CallRows {
                 call: scope.name.and(caller.call_id.as_deref()).map(|call_id| scope.call(call_id)),
                 actions: ring.map(|key| scope.action(key, checked.digest)).collect(),
-                tally: match run.is_allowed() {
-                    true => Some(scope.quota(&proposal.tool)),
-                    false => self.policy.max_pending(scope.name).map(|_| scope.waiting()),
-                },
+                quota: run.is_allowed().then(|| scope.quota(&proposal.tool)),
+                waiting: (!run.is_allowed() && self.policy.max_pending(scope.name).is_some())
+                    .then(|| scope.waiting()),
             }
         })
     }
@@ -49,7 +48,8 @@ impl<'a> Turn<'_, 'a> {
     /// The rows that [`Self::recall`] and [`Self::open`] begin with.
     pub fn need_rows_of(&self, run: &Run<'a>) -> Result<&'a CallRows, Halt> {
         let rows = self.rows_of(run);
-        self.need(rows.call.iter().chain(&rows.actions).chain(&rows.tally).copied()).map(|()| rows)
+        let tally = rows.quota.as_ref().or(rows.waiting.as_ref());
+        self.need(rows.call.iter().chain(&rows.actions).chain(tally).copied()).map(|()| rows)
     }
 
     /// The latest request for this action in this scope, under any key of the ring.
@@ -156,11 +156,10 @@ impl<'a> Turn<'_, 'a> {
 
     /// `repeated`: the same action is remembered in the scope.
     pub fn open(&mut self, run: &Run<'a>, repeated: bool, ran: Option<Ran>) -> Answer<'a> {
-        let tally = self.rows_of(run).tally;
-        let quota_key = tally.filter(|_| run.is_allowed());
-        let allowance = quota_key.map(|key| self.allowance(run, key, repeated)).transpose()?;
+        let rows = self.rows_of(run);
+        let allowance = rows.quota.map(|key| self.allowance(run, key, repeated)).transpose()?;
         let mut request = self.new_request(run)?;
-        match allowance.zip(quota_key) {
+        match allowance.zip(rows.quota) {
             Some((Ok(mut quota), key)) => {
                 quota.add(self.now);
                 self.replace(key, self.now + HOUR, |out| quota.encode(out))?;
@@ -178,7 +177,7 @@ impl<'a> Turn<'_, 'a> {
             None => {}
         }
         if let Some(most) = self.policy.max_pending(run.scope.name) {
-            let key = tally.filter(|_| !run.is_allowed()).unwrap_or_else(|| run.scope.waiting());
+            let key = rows.waiting.unwrap_or_else(|| run.scope.waiting());
             if self.waiting(key)?.total() >= most.into() {
                 return self.block_flood(run, most);
             }
@@ -215,7 +214,7 @@ impl<'a> Turn<'_, 'a> {
     pub fn dry_run(&mut self, run: &Run<'a>) -> Answer<'a> {
         let mut ruling = run.verdict.ruling.clone();
         if run.is_allowed()
-            && let Some(key) = self.need_rows_of(run)?.tally
+            && let Some(key) = self.need_rows_of(run)?.quota
             && let Err(reason) = self.allowance(run, key, !matches!(self.recall(run)?, Found::Nothing))?
         {
             ruling = Ruling { lane: Lane::Confirm, reason: reason.into(), ..ruling };

@@ -71,8 +71,10 @@ pub struct CallRows {
     pub call: Option<RowKey>,
     /// Under each key of the ring, the current one first. Empty if the action is not remembered.
     pub actions: Vec<RowKey>,
-    /// The quota of an allowed call, or else the count of pending requests if that has a cap.
-    pub tally: Option<RowKey>,
+    /// Of a call in the allow lane.
+    pub quota: Option<RowKey>,
+    /// Of any other call, if pending requests have a cap.
+    pub waiting: Option<RowKey>,
 }
 
 impl RowKey {

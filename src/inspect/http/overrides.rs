@@ -21,10 +21,14 @@ fn is_any_of(name: impl Iterator<Item = u8> + Clone, folded_names: &[&str]) -> b
     folded_names.iter().any(|known| folded.clone().eq(known.bytes()))
 }
 
+fn may_override_method(name: impl Iterator<Item = u8> + Clone) -> bool {
+    is_any_of(name.clone(), &METHOD_OVERRIDES) || is_any_of(name, &["method"])
+}
+
 fn overrides_method(name: &str, value: &str) -> bool {
     // Plain `method` is also an ordinary parameter, so it counts only when it holds a method.
     let is_method = || !name.eq_ignore_ascii_case("method") || find_method(&WRITES, value.trim()).is_some();
-    is_any_of(name.bytes(), &METHOD_OVERRIDES) || (is_any_of(name.bytes(), &["method"]) && is_method())
+    may_override_method(name.bytes()) && is_method()
 }
 
 pub fn check(
@@ -75,10 +79,8 @@ fn body_overrides(body: Value<'_>) -> bool {
             let pairs = ends.filter_map(|end| text.get(std::mem::replace(&mut start, end + 1)..end));
             // Most bodies are not forms, and decoding all of one would cost more than hashing it.
             let suspects = pairs.filter(|pair| {
-                let name = percent_decode(
-                    memchr::memchr(b'=', pair).and_then(|end| pair.get(..end)).unwrap_or(pair),
-                );
-                is_any_of(name.clone(), &METHOD_OVERRIDES) || is_any_of(name, &["method"])
+                let name = memchr::memchr(b'=', pair).and_then(|end| pair.get(..end)).unwrap_or(pair);
+                may_override_method(percent_decode(name))
             });
             let in_form = suspects.flat_map(url::form_urlencoded::parse).any(|(name, value)| {
                 overrides_method(&name, &value) && find_method(&READS, &value).is_none()
