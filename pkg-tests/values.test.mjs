@@ -67,6 +67,13 @@ test("plain objects of any origin pass, and __proto__ is only a key", async () =
   assert.equal(value.admin, undefined);
 });
 
+test("a wide object runs as a plain one, in its own order", async () => {
+  const pairs = Array.from({ length: 300 }, (_, n) => `"k${(n * 7) % 300}":${n}`);
+  const text = `{${pairs},"__proto__":{"admin":true}}`;
+  const { value } = await gate.run({ tool: "read_file", args: JSON.parse(text) }, (ran) => ran);
+  assert.deepEqual([JSON.stringify(value), Object.getPrototypeOf(value)], [text, Object.prototype]);
+});
+
 test("what JSON would change is refused, with its path and a remedy", async () => {
   const cycle = { list: [] };
   cycle.list.push(cycle);

@@ -17,6 +17,7 @@ enum Tag {
 /** Its UTF-8 has a length that fits in one byte, and a loop encodes it faster than the native call. */
 const SHORT_STRING = 64;
 const LONG = 0xff;
+const WIDE_OBJECT = 128;
 /** Room for a tag and a double, or a tag and a long length. */
 const HEADER = 9;
 /** No tape is more than this many times as long as its JSON text. */
@@ -137,12 +138,13 @@ export class TapeWriter {
 
   private object(object: Record<string, unknown>, level: number): Json {
     if (!isPlain(Object.getPrototypeOf(object))) throw notJson(object);
-    const copy: Record<string, Json> = {};
+    const names = Object.keys(object);
+    // With no prototype it is a hash table from the start, so V8 makes no shape for each key.
+    const isWide = names.length > WIDE_OBJECT;
+    const copy: Record<string, Json> = isWide ? Object.create(null) : {};
     let key = "";
     try {
-      for (const name in object) {
-        // biome-ignore lint/suspicious/noPrototypeBuiltins: V8 removes this form of the check inside for-in
-        if (!Object.prototype.hasOwnProperty.call(object, name)) continue;
+      for (const name of names) {
         key = name;
         const member = object[name];
         if (member === undefined) continue;
@@ -154,6 +156,6 @@ export class TapeWriter {
     } catch (thrown) {
       throw within(thrown, object, key);
     }
-    return copy;
+    return isWide ? Object.setPrototypeOf(copy, Object.prototype) : copy;
   }
 }

@@ -29,6 +29,14 @@ class Memory {
     return this.recent.get(key) ?? this.packed.get(key);
   }
 
+  /** With the row that it points at, unless it has been packed. */
+  load(key: string): Row | undefined {
+    const row = this.recent.get(key);
+    if (!row?.target) return row ?? this.packed.get(key);
+    const next = this.get(row.target);
+    return { version: row.version, value: row.value, args: undefined, next: next && { key: row.target, row: next } };
+  }
+
   commit(commit: Commit): boolean {
     const { writes } = commit;
     for (const write of writes) {
@@ -109,7 +117,7 @@ export function memoryStore(): Store {
   const memory = new Memory();
   return {
     volatile: true,
-    load: (keys) => keys.map((key) => memory.get(key)),
+    load: (keys) => keys.map((key) => memory.load(key)),
     commit: (commit) => memory.commit(commit),
     list: (list) => [...memory.recent.values()].filter((row) => row.list === list).map((row) => row.key),
     entries: () => memory.entries(),
