@@ -26,7 +26,7 @@ from ._types import (
 from ._values import Snapshot, snapshot
 
 # As in `src/wasm/steps.rs`.
-_DRY_RUN, _IS_EDITED, _IS_FIXED, ONLY_HOLD, _MAY_BE_RETRY, _HAS_SECRETS = 1, 8, 16, 32, 64, 512
+_DRY_RUN, IS_FETCH, _IS_EDITED, _IS_FIXED, ONLY_HOLD, _MAY_BE_RETRY, _HAS_SECRETS = 1, 2, 8, 16, 32, 64, 512
 _OPTIONS = frozenset(RunOptions.__annotations__)
 
 
@@ -40,6 +40,8 @@ def _describe_caller(options: RunOptions) -> tuple[int, bytes]:
     purpose, secrets = options.get("purpose"), options.get("secrets")
     if isinstance(secrets, str):
         raise misuse("secrets must be a list of strings")
+    if options.get("if_raised", "failed") not in ("failed", "unknown"):
+        raise misuse('if_raised must be "failed" or "unknown"')
     flags = (
         (_DRY_RUN if options.get("dry_run") else 0)
         | (0 if options.get("editable", True) else _IS_FIXED)
@@ -76,6 +78,7 @@ class Call:
                 f"{min(options.keys() - _OPTIONS)!r} is not an option; the options are {', '.join(sorted(_OPTIONS))}"
             )
         self._ledger, self._opened, self._schema = ledger, opened, options.get("schema")
+        self.options = options
         self._tool = _from_model(tool, 1024) if not isinstance(tool, str) or tool.isascii() else text(tool, "tool")
         token = options.get("token")
         self._token = ABSENT if token is None else _from_model(token, 1024)
@@ -153,7 +156,7 @@ class Call:
             return False
         return not row or row[0] != self._held.version
 
-    def record(self, ticket: Ticket, error: Exception | None) -> GateError | None:
+    def _record(self, ticket: Ticket, error: Exception | None) -> GateError | None:
         """By now the action has run, so a failure is given and not raised."""
         try:
             with self._ledger:
@@ -163,8 +166,12 @@ class Call:
             return failure
         return None
 
+    def fail(self, ticket: Ticket, error: Exception) -> None:
+        if ticket.version == 0 or self.options.get("if_raised") != "unknown":
+            self._record(ticket, error)
+
     def done(self, ticket: Ticket, value: Value) -> Done[Value]:
-        return Done(value, self.args, Receipt(CHAIN, self._seq), self._edited, self.record(ticket, None))
+        return Done(value, self.args, Receipt(CHAIN, self._seq), self._edited, self._record(ticket, None))
 
 
 def _in_order(value: Json, shown: Json) -> Json:

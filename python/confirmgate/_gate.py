@@ -5,10 +5,10 @@ import inspect
 import logging
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import Any, Self, TypeVar, Unpack
+from typing import Any, Self, TypeVar, Unpack, cast
 
 from ._audit import Audit
-from ._call import ONLY_HOLD, Call
+from ._call import IS_FETCH, ONLY_HOLD, Call
 from ._core.answers import Ticket, read_ruling
 from ._core.frame import Core, Operation, required, sized
 from ._desk import Desk
@@ -16,6 +16,7 @@ from ._ledger import Ledger
 from ._stores.memory import MemoryStore
 from ._stores.store import Store
 from ._tool import Function, refuse, wrap
+from ._transport import Transport
 from ._types import (
     Ask,
     Classification,
@@ -36,6 +37,7 @@ _POLL_SECONDS = 0.05
 _DEEPEST_POLICY = 64
 _SETTLED = ("not_pending", "expired", "unknown_request")
 _Result = TypeVar("_Result")
+_Inner = TypeVar("_Inner")
 
 _running: contextvars.ContextVar[str | None] = contextvars.ContextVar("confirmgate execution", default=None)
 
@@ -111,7 +113,10 @@ class Gate(Desk, Audit):
         """Calls `execute` with the gate's own copy of the arguments, if it may. What it raises is audited."""
         if not callable(execute) or inspect.iscoroutinefunction(execute):
             raise misuse("execute must be a plain function; for an async one use run_async")
-        call, ask, asked = Call(self._ledger, tool, args, options, self._opened), options.get("ask", self._ask), None
+        return self._run(Call(self._ledger, tool, args, options, self._opened), execute)
+
+    def _run(self, call: Call, execute: Callable[[Json], Value]) -> Outcome[Value]:
+        ask, asked = call.options.get("ask", self._ask), None
         while isinstance(step := call.advance(ask is None), Pending) and ask:
             if call.is_new_question(asked):
                 asked = step.request
@@ -129,7 +134,7 @@ class Gate(Desk, Audit):
                 raise misuse("execute gave a coroutine; use run_async")
         # An interrupt does not show that the action had no effect, so it leaves the outcome unknown.
         except Exception as error:
-            call.record(step, error)
+            call.fail(step, error)
             raise
         finally:
             _running.reset(outer)
@@ -141,7 +146,10 @@ class Gate(Desk, Audit):
         """Like `run`. A durable store is used from another thread. Cancelling `execute` leaves the outcome unknown."""
         if not callable(execute):
             raise misuse("execute must be a function")
-        call, ask, asked = Call(self._ledger, tool, args, options, self._opened), options.get("ask", self._ask), None
+        return await self._run_async(Call(self._ledger, tool, args, options, self._opened), execute)
+
+    async def _run_async(self, call: Call, execute: Callable[[Json], Awaitable[Value]]) -> Outcome[Value]:
+        ask, asked = call.options.get("ask", self._ask), None
         while isinstance(step := await self._aside(call.advance, ask is None), Pending) and ask:
             if call.is_new_question(asked):
                 asked = step.request
@@ -156,7 +164,7 @@ class Gate(Desk, Audit):
             executing = execute(call.args)
             value: Value = await executing if inspect.isawaitable(executing) else executing
         except Exception as error:
-            await self._aside(call.record, step, error)
+            await self._aside(call.fail, step, error)
             raise
         finally:
             _running.reset(outer)
@@ -223,6 +231,23 @@ class Gate(Desk, Audit):
             return fixed | options(*given) if options else fixed
 
         return lambda function: wrap(self, function, name or function.__name__, context, merged, otherwise)
+
+    def transport(self, inner: _Inner, **options: Unpack[RunOptions]) -> _Inner:
+        """Puts a plain or async transport of httpx or httpx2 behind the gate, as the tool `fetch`."""
+        if isinstance(inner, type) or not (hasattr(inner, "handle_request") or hasattr(inner, "handle_async_request")):
+            raise misuse("transport needs one of httpx, such as httpx.HTTPTransport()")
+
+        def call(args: Json, options: RunOptions) -> Call:
+            return Call(self._ledger, "fetch", args, options, self._opened, IS_FETCH)
+
+        gated = Transport(
+            self._ledger,
+            lambda args, send, options: self._run(call(args, options), send),
+            lambda args, send, options: self._run_async(call(args, options), send),
+            inner,
+            options,
+        )
+        return cast(_Inner, gated)
 
     def close(self) -> None:
         """Ends waits, writes what is still owed, and closes the store."""

@@ -151,6 +151,8 @@ class RunOptions(TypedDict, total=False):
     dry_run: bool
     editable: bool
     may_be_retry: bool
+    #: How an exception from a side effect is recorded.
+    if_raised: Literal["failed", "unknown"]
     secrets: Sequence[str]
     #: Checks the arguments, and gives those that are shown and run. It raises to refuse them.
     schema: Callable[[Json], Json] | None

@@ -113,7 +113,7 @@ def test_a_killed_python_process_leaves_an_unknown_outcome_that_node_lists(tmp_p
 def test_two_keys_sign_in_python_and_by_the_command(tmp_path):
     path, policy = tmp_path / "gate.db", {"tools": {"pay": {"quorum": 2}}, "approvers": {}}
     for name in ["lee", "kim"]:
-        made = subprocess.check_output(["node", BIN, "keys", "new", name], cwd=tmp_path, env=ENV, text=True)
+        made = command("keys", "new", name, "--out", tmp_path / name)
         policy["approvers"][name] = re.search(r"ed25519:[\w+/=-]+", made)[0]
     [lee], [kim] = tmp_path.glob("lee*"), tmp_path.glob("kim*")
     signer = "process.stdout.write(crypto.sign(null, fs.readFileSync(0), fs.readFileSync(process.argv[1], 'utf8')))"

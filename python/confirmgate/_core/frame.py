@@ -30,6 +30,9 @@ class Operation:
     VERIFY_START: Final = 13
     VERIFY_ENTRIES: Final = 14
     VERIFY_END: Final = 15
+    CONCEAL_HEADER: Final = 16
+    SETTLE_BOUNDARY: Final = 17
+    BINARY_BODY: Final = 18
     CHALLENGE: Final = 21
     EDIT: Final = 22
     REVIEW: Final = 23
@@ -63,7 +66,7 @@ def sized(value: bytes | None) -> bytes:
 def row(key: str, version: int, value: bytes, args: bytes | None) -> bytes:
     """Its key is ASCII."""
     start = _length(len(key)), key.encode(), _version_and_length(version, len(value))
-    return b"".join((*start, value, ABSENT if args is None else sized(args), _NOT_DOUBTED))
+    return b"".join((*start, value, sized(args), _NOT_DOUBTED))
 
 
 def text(value: str | None, name: str = "a name") -> bytes:
