@@ -40,7 +40,7 @@ export async function assemble(platform: Platform, options: GateOptions): Promis
   const [policy, secrets] = [policyJson(options.policy), keyRing(options, volatile)];
   const core = new Core(await platform.wasm("core"), platform, policy, secrets);
   await Promise.all(core.needed.map((side) => side.load()));
-  const guesses = store.remote && new (await occasional()).Guesses(core);
+  const guesses = store.remote && new (await occasional()).Guesses(core, store);
   const ledger = new Ledger(core, store, new Clock(options.clock, store), guesses);
   const activity = new Activity();
   const waits = new Waits(ledger, () => gate);
@@ -138,9 +138,12 @@ export async function assemble(platform: Platform, options: GateOptions): Promis
       const idle = activity.close();
       waits.close();
       await idle;
-      await runner.results.flush();
-      await ledger.pruner.stop();
-      await onStore(() => store.close());
+      try {
+        await runner.results.flush();
+      } finally {
+        await ledger.pruner.stop();
+        await onStore(() => store.close());
+      }
     },
   };
   return { gate, core, runFetch };

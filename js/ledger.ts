@@ -76,6 +76,7 @@ export class Ledger {
 
   private attempt(call: Call, known: LoadedRow[], conflicts: number, now = this.clock.now()): Awaitable<Committed> {
     let rows = known;
+    if (rows.length === 0) this.guesses?.begin(call);
     const id = rows.length === 0 ? requestNamedBy(call) : undefined;
     let next = id === undefined ? step(this.core, call, rows, now) : { keys: [id], withArgs: false, named: true };
     while (next.keys !== undefined) {
@@ -183,7 +184,7 @@ export class Ledger {
       committed.seq = placed.seq;
       return placed;
     };
-    const commit = { writes, guess, at, link, relink: this.relink };
+    const commit = { writes, guess, epoch: this.guesses?.epochOf(call), at, link, relink: this.relink };
     const stored = carried ? this.carry(commit, carried) : store.commit(commit);
     if (lent && committed.seq === 0) log = keep(log);
     return stored;

@@ -2,14 +2,16 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { statSync } from "node:fs";
 import { test } from "node:test";
 import { sqliteStore } from "confirmgate/sqlite";
+import { newHome } from "./support/command.mjs";
 import { all, assertHas, newFile, setUp } from "./support/gate.mjs";
 import { needsPostgres, needsRedis, needsSandbox } from "./support/needs.mjs";
 import { recordingServer } from "./support/server.mjs";
 import { startCluster, startPostgres, startProxy, startRedis } from "./support/servers.mjs";
-import { gateAt, onServers } from "./support/stores.mjs";
+import { gateAt, onServers, openStore } from "./support/stores.mjs";
 import { until } from "./support/until.mjs";
 
 const policy = {
@@ -139,10 +141,29 @@ test("SQLite that cannot grow runs nothing, and recovers", { skip: process.platf
   );
 });
 
+/** A gate whose store puts nothing back, as if its process had ended. `pause` comes before its first commit. */
+async function forgetful(t, url, pause) {
+  const store = await openStore(url);
+  t.after(() => store.close());
+  let paused;
+  async function commit(commit) {
+    paused ??= pause?.();
+    await paused;
+    return store.commit({ ...commit, relink: undefined });
+  }
+  return setUp({ policy, store: { ...store, commit }, clock: Date.now });
+}
+
 /** `mark`: what is written from now on will be lost. `lose` loses it. */
 async function losingWrites(t, url, mark, lose) {
-  const { gate, request, approved, approve, send, effects } = await start(t, url);
+  const { gate, request, approved, approve, send, effects } = await start(t, url, await forgetful(t, url));
   const [other, later] = [await start(t, url), await start(t, url)];
+  const resumed = new EventTarget();
+  const slow = await start(
+    t,
+    url,
+    await forgetful(t, url, () => resumed.dispatchEvent(new Event("read")) && once(resumed, "go")),
+  );
   const scoped = (n) => ({ scope: "job", callId: `${n}` });
   const calls = [
     [pay(0), { token: await approved(pay(0)) }],
@@ -152,12 +173,19 @@ async function losingWrites(t, url, mark, lose) {
   // The other gate gives this approval, and never sees it spent.
   await other.approve(await other.request(...calls[1]));
   const waiting = await request(...calls[2]);
+  const contested = await request(pay(4), scoped(4));
   await mark();
   const token = await approve(waiting);
+  await approve(contested);
+  // It has read the approval as unspent, and its commit will arrive after the loss.
+  const [late] = [slow.send(...calls[0]).catch(({ code }) => ({ code })), await once(resumed, "read")];
   for (const call of calls) assert.equal((await send(...call)).status, "done");
   await lose();
   const retry = (agent, call) => until(() => agent.send(...call).catch(() => {}));
 
+  await until(() => all(slow.gate.pending()).catch(() => {}));
+  resumed.dispatchEvent(new Event("go"));
+  assert.match((await late).code, /^(already_used|store_failed)$/);
   assertHas(await retry(other, calls[1]), { code: "already_used", outcome: "unknown" });
   for (const call of calls.slice(0, 2))
     assertHas(await retry(later, call), { code: "already_used", outcome: "unknown" });
@@ -166,9 +194,12 @@ async function losingWrites(t, url, mark, lose) {
   assert.equal((await until(() => later.gate.review(waiting.id).catch(() => {}))).warnings[0].kind, "may_have_run");
   assert.equal((await until(() => all(later.gate.unknown()).catch(() => {}))).length, 2);
 
+  // This rejection gets the version that the first gate remembers as its approval.
+  await later.gate.reject(contested.id, { by: "kim" });
+  assert.equal((await retry({ send }, [pay(4), scoped(4)])).code, "rejected");
   for (const call of calls.slice(0, 2)) assert.equal((await retry({ send }, call)).code, "already_used");
   assert.equal((await send(pay(3), { token: await approved(pay(3)) })).status, "done");
-  assert.deepEqual([effects(), other.effects(), later.effects()], [[0, 1, 2, 3], [], []]);
+  assert.deepEqual([effects(), other.effects(), later.effects(), slow.effects()], [[0, 1, 2, 3], [], [], []]);
   assert.equal((await gate.verifyAudit()).ok, true);
 }
 
@@ -189,38 +220,69 @@ test("a PostgreSQL failover to a replica that is behind reopens no approval", ne
 });
 
 test("a gate puts back the entries and results that a Redis restart has lost", needsRedis, async (t) => {
-  const server = await startRedis();
+  // At first it refuses writes after each start.
+  const server = await startRedis("--min-replicas-to-write", "1");
+  const takeWrites = () => server.send("CONFIG", "SET", "min-replicas-to-write", "0");
   const url = await server.newUrl();
-  const [first, idle, other] = [await start(t, url), await start(t, url), await start(t, url)];
+  const [first, other, reader] = [await start(t, url), await start(t, url), await start(t, url)];
   t.after(server.stop);
+  takeWrites();
   const small = (n) => ({ tool: "small", args: { n } });
   const call = (agent, n) => agent.send(small(n), { scope: `job ${n % 3}`, callId: `${n}` });
   const started = async () =>
-    (await all(other.gate.audit())).flatMap(({ event, tool, callId }) =>
+    (await all(reader.gate.audit())).flatMap(({ event, tool, callId }) =>
       event === "started" && tool === "small" ? Number(callId) : [],
     );
   for (let n = 0; n < 400; n++) {
     if (n === 20) server.send("SAVE");
     await call(first, n);
   }
-  await call(idle, 400);
-  for (const _ of ["once", "and again, before what was put back is saved"]) {
+  for (const isIdle of [false, true]) {
     await server.kill().then(server.start);
-    await other.recovers();
-    assert.equal((await started()).length, 20);
+    assert.equal((await until(() => started().catch(() => {}))).length, 20);
+    if (!isIdle) await assert.rejects(call(first, 399), failed);
+    takeWrites();
+    if (isIdle) await until(async () => (await started()).length === 400);
     const repeat = await until(() => first.send(small(399), { scope: "job 0" }).catch(() => {}));
     assert.equal(repeat.status, "pending");
+    await first.gate.checkpoint();
     assertHas(await call(other, 200), { code: "already_used", outcome: "done" });
   }
-  await idle.gate.close();
   assert.deepEqual(
     (await started()).sort((a, b) => a - b),
-    [...first.effects(), 400],
+    first.effects(),
   );
   assert.deepEqual([await all(other.gate.unknown()), (await other.gate.verifyAudit()).ok], [[], true]);
 });
 
-test("entries that retention has cut are not taken for lost", needsRedis, async (t) => {
+test("a gate that is back first waits for the one that ran the action", needsRedis, async (t) => {
+  const server = await startRedis();
+  const url = await server.newUrl();
+  const proxy = await startProxy(t, url);
+  const [late, early] = [await start(t, proxy.url), await start(t, url)];
+  t.after(server.stop);
+  const call = (agent) => agent.send({ tool: "small", args: { n: 1 } }, { scope: "job", callId: "1" });
+  await call(late);
+  await early.recovers();
+  // Until it is let through, the proxy leads to a server that has stopped.
+  const [{ target }, closed] = [proxy, await startRedis()];
+  await closed.stop();
+  proxy.target = closed.port;
+  await server.kill().then(server.start);
+  await early.recovers();
+  const retry = call(early);
+  proxy.target = target;
+  assert.deepEqual([(await retry).code, early.effects()], ["already_used", []]);
+});
+
+test("the command ends when its gate cannot be made", needsRedis, async (t) => {
+  const server = await startRedis();
+  t.after(server.stop);
+  const options = { env: { CONFIRMGATE_SECRET: "short" }, timeout: 60_000 };
+  assert.equal(newHome().run(["pending", "--store", await server.newUrl()], options).status, 1);
+});
+
+test("entries that were cut or deleted are not taken for lost", needsRedis, async (t) => {
   const server = await startRedis();
   let now = Date.now();
   const url = await server.newUrl();
@@ -231,7 +293,12 @@ test("entries that retention has cut are not taken for lost", needsRedis, async 
   now += 7_200_000;
   await cutter.gate.run({ tool: "look" }, () => {});
   await cutter.gate.close();
+  server.send("SAVE");
+  await server.kill().then(server.start);
+  await until(() => gate.run({ tool: "look" }, () => {}).catch(() => {}));
   assert.deepEqual(new Set((await all(gate.audit())).map(({ tool }) => tool)), new Set(["look"]));
+  server.send("FLUSHALL");
+  assert.deepEqual(await all(gate.audit()), []);
 });
 
 test("a Redis restart that loses its last writes reopens none", needsRedis, async (t) => {

@@ -2,12 +2,8 @@
 // shape, so the server keeps a plan for each. The same in PL/pgSQL costs a third more than a bare insert.
 
 import { firstDue } from "./common.js";
-import { isDoubted } from "./postgres-schema.js";
-import type { Lane } from "./remote.js";
+import { bufferOf, type Lane } from "./remote.js";
 import type { Commit, Linked, Write } from "./store.js";
-
-export const bytea = (bytes: Uint8Array | undefined): Buffer | undefined =>
-  bytes && Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 
 /** An action must not start on a write that a crash could take back. */
 const DURABLY =
@@ -21,12 +17,12 @@ function changeRow(write: Write, key: string, version: string, bind: Bind): stri
   const [list, target, value] = [
     bind(write.list ?? "", "text"),
     bind(write.target, "text"),
-    bind(bytea(write.value), "bytea"),
+    bind(bufferOf(write.value), "bytea"),
   ];
   const timeline = write.argsUntil > 0 ? "confirmgate_timeline()" : "NULL";
   if (write.version === 1) {
     return `INSERT INTO confirmgate_rows SELECT ${key}, 1, ${bind(firstDue(write), "bigint")}, ${keepUntil}, ${argsUntil},
-      CASE WHEN ${list} = 'pending' THEN id END, ${list} = 'started', ${target}, ${value}, ${bind(bytea(write.args), "bytea")},
+      CASE WHEN ${list} = 'pending' THEN id END, ${list} = 'started', ${target}, ${value}, ${bind(bufferOf(write.args), "bytea")},
       ${timeline} FROM entry`;
   }
   return `UPDATE confirmgate_rows SET version = ${version} + 1, keep_until = ${keepUntil}, args_until = ${argsUntil},
@@ -39,39 +35,40 @@ function changeRow(write: Write, key: string, version: string, bind: Bind): stri
  * that is to change. Two commits that add the same row end in a unique violation for one of them.
  * It gives null if it stored, and otherwise the text of `confirmgate_refusal`.
  */
-export function commitStatement({ writes, guess, at }: Commit, place: { lane: Lane; linked: Linked } | undefined) {
+export function commitStatement(
+  { writes, guess, at }: Commit,
+  place: { lane: Lane; linked: Linked } | undefined,
+  timeline: string | undefined,
+) {
   const values: unknown[] = [];
   const bind: Bind = (value, type) => `$${values.push(value)}::${type}`;
   const guessed = guess?.rows ?? [];
   const unguessed = writes.filter(
     (write) => !guessed.some(({ key, version }) => key === write.key && version === write.version - 1),
   );
-  const expected = [...guessed, ...unguessed.map(({ key, version }) => ({ key, version: version - 1 }))].map(
-    (row, index) => ({
-      ...row,
-      isGuessed: index < guessed.length,
-      write: writes.find(({ key, version }) => key === row.key && version === row.version + 1),
-      keyIs: bind(row.key, "text"),
-      versionIs: bind(row.version, "integer"),
-    }),
-  );
-  const refusal = `confirmgate_refusal(ARRAY[${expected.map(({ keyIs }) => keyIs)}]::text[], ARRAY[${expected.map(({ versionIs }) => versionIs)}]::integer[], ${guessed.length})`;
+  const expected = [...guessed, ...unguessed.map(({ key, version }) => ({ key, version: version - 1 }))].map((row) => ({
+    ...row,
+    write: writes.find(({ key, version }) => key === row.key && version === row.version + 1),
+    keyIs: bind(row.key, "text"),
+    versionIs: bind(row.version, "integer"),
+  }));
+  const refusal = `confirmgate_refusal(ARRAY[${expected.map(({ keyIs }) => keyIs)}]::text[], ARRAY[${expected.map(({ versionIs }) => versionIs)}]::integer[])`;
   if (!place) return { text: `SELECT ${refusal}`, values };
 
   // By kind of row, which is one order for all commits and so cannot deadlock.
   const sorted = expected.toSorted((a, b) => (a.key.slice(32) < b.key.slice(32) ? -1 : 1));
-  const checks = sorted.map(({ keyIs, versionIs, version, write, isGuessed }) => {
-    const stored = isGuessed ? `CASE WHEN ${isDoubted("timeline")} THEN -1 ELSE version END` : "version";
+  const checks = sorted.map(({ keyIs, versionIs, version, write }) => {
     const lock = write && version > 0 ? " FOR NO KEY UPDATE" : "";
-    return `coalesce((SELECT ${stored} FROM confirmgate_rows WHERE key = ${keyIs}${lock}), 0) = ${versionIs}`;
+    return `coalesce((SELECT version FROM confirmgate_rows WHERE key = ${keyIs}${lock}), 0) = ${versionIs}`;
   });
-  const [name, head] = [bind(place.lane.name, "text"), bind(bytea(place.linked.head), "bytea")];
+  if (timeline && writes.length > 0) checks.push(`confirmgate_timeline() = ${bind(timeline, "text")}`);
+  const [name, head] = [bind(place.lane.name, "text"), bind(bufferOf(place.linked.head), "bytea")];
   // A chain that another commit is on is passed over, and not waited for.
   const holds = `CASE WHEN pg_try_advisory_xact_lock(hashtextextended(${name}, 0)) THEN ${[DURABLY, ...checks].join(" AND ")} END`;
   const moveHead = place.lane.head
-    ? `UPDATE confirmgate_chains SET head = ${head}, used_at = now() WHERE name = ${name} AND head = ${bind(bytea(place.lane.head), "bytea")} AND (SELECT ${holds})`
+    ? `UPDATE confirmgate_chains SET head = ${head}, used_at = now() WHERE name = ${name} AND head = ${bind(bufferOf(place.lane.head), "bytea")} AND (SELECT ${holds})`
     : `INSERT INTO confirmgate_chains SELECT ${name}, ${head}, NULL, now() WHERE ${holds} ON CONFLICT DO NOTHING`;
-  const entry = `INSERT INTO confirmgate_audit (chain, at, entries) SELECT name, ${bind(at, "bigint")}, ${bind(bytea(place.linked.lines), "text")} FROM chain`;
+  const entry = `INSERT INTO confirmgate_audit (chain, at, entries) SELECT name, ${bind(at, "bigint")}, ${bind(bufferOf(place.linked.lines), "text")} FROM chain`;
   const changes = sorted.map(({ write, keyIs, versionIs }, index) =>
     write ? `, row${index} AS (${changeRow(write, keyIs, versionIs, bind)})` : "",
   );

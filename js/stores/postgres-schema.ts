@@ -2,7 +2,7 @@ import { IDLE_MS } from "./remote.js";
 
 export const FORMAT = 1;
 
-export const isDoubted = (timeline: string): string =>
+const isDoubted = (timeline: string): string =>
   `(${timeline} IS NOT NULL AND (${timeline} <> confirmgate_timeline()) IS TRUE)`;
 
 /** Stands for "confirmg" among the database's advisory locks. */
@@ -63,16 +63,15 @@ const FUNCTIONS = `
     RETURN array_to_json(found_rows);
   END $$;
 
-  CREATE FUNCTION confirmgate_refusal(keys text[], versions integer[], guessed integer) RETURNS text LANGUAGE plpgsql AS $$
+  CREATE FUNCTION confirmgate_refusal(keys text[], versions integer[]) RETURNS text LANGUAGE plpgsql AS $$
   DECLARE found_rows json := confirmgate_load(keys, false);
   BEGIN
     FOR n IN 1 .. cardinality(keys) LOOP
-      IF coalesce((found_rows -> n - 1 ->> 0)::integer, 0) <> versions[n]
-        OR n <= guessed AND (found_rows -> n - 1 ->> 2)::boolean THEN
-        RETURN concat('conflict|', confirmgate_spare(), '|', found_rows);
+      IF coalesce((found_rows -> n - 1 ->> 0)::integer, 0) <> versions[n] THEN
+        RETURN concat('conflict|', confirmgate_timeline(), '|', confirmgate_spare(), '|', found_rows);
       END IF;
     END LOOP;
-    RETURN concat('moved|', confirmgate_spare());
+    RETURN concat('moved|', confirmgate_timeline(), '|', confirmgate_spare());
   END $$;
 `;
 

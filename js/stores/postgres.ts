@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { GateError } from "../index.js";
 import { checkFormat, likePattern, PAGE, planCut, RECHECK_STARTED_MS } from "./common.js";
-import { bytea, commitStatement } from "./postgres-commit.js";
+import { commitStatement } from "./postgres-commit.js";
 import { FORMAT, SET_UP } from "./postgres-schema.js";
-import { type Appended, inTime, type Lane, Lanes, surviveErrors } from "./remote.js";
+import { type Appended, bufferOf, Epochs, inTime, type Lane, Lanes, surviveErrors } from "./remote.js";
 import type { AuditCut, Commit, Found, Row, Search, Store } from "./store.js";
 
 /** What the store uses of a `pg.Pool`. */
@@ -64,6 +64,7 @@ class Postgres {
   private ready: Promise<void> | undefined;
   private isReady = false;
   private readonly lanes = new Lanes("");
+  readonly epochs = new Epochs();
 
   constructor(private readonly pool: PostgresPool) {}
 
@@ -120,21 +121,33 @@ class Postgres {
 
   async load(keys: string[], withArgs: boolean): Promise<(Row | undefined)[]> {
     const { wantsSpare } = this.lanes;
-    const text = "SELECT confirmgate_load($1, $2)::text, CASE WHEN $3 THEN confirmgate_spare() END";
+    const text =
+      "SELECT confirmgate_load($1, $2)::text, CASE WHEN $3 THEN confirmgate_spare() END, confirmgate_timeline()";
     // A key from a caller's token can be any text, and PostgreSQL refuses some.
     const values = [keys.map((key) => (/^\w+$/.test(key) ? key : "")), withArgs, wantsSpare];
-    const [[json, spare] = ["[]", null]] = await this.query<[string, string | null]>(text, values, nameOf(text));
+    const [[json, spare, timeline] = ["[]", null, null]] = await this.query<[string, string | null, string | null]>(
+      text,
+      values,
+      nameOf(text),
+    );
+    this.epochs.see(timeline ?? "");
     if (wantsSpare) this.lanes.offer(parseSpare(spare));
     return parseRows(json);
   }
 
   commit(commit: Commit): Promise<boolean> {
     return this.lanes.append(commit.link, async (place): Promise<Appended> => {
-      const { text, values } = commitStatement(commit, place);
+      if (this.epochs.hasOutlived(commit)) return { status: "conflict", spare: undefined };
+      const { text, values } = commitStatement(
+        commit,
+        place,
+        commit.epoch === undefined ? undefined : this.epochs.name(),
+      );
       try {
         const [[refusal] = ["moved"]] = await this.query<[string | null]>(text, values, nameOf(text));
         if (refusal === null) return { status: "stored" };
-        const [status, spare = null, found] = refusal.split("|");
+        const [status, timeline = "", spare = null, found] = refusal.split("|");
+        this.epochs.see(timeline);
         if (found) commit.guess?.correct(parseRows(found).slice(0, commit.guess.rows.length));
         return { status: status === "moved" ? status : "conflict", spare: parseSpare(spare) };
       } catch (error) {
@@ -208,7 +221,7 @@ class Postgres {
     await this.query(text, [
       oldest.slice(0, plan.count).map(([id]) => id),
       [...plan.checkpoints.keys()],
-      [...plan.checkpoints.values()].map(bytea),
+      [...plan.checkpoints.values()].map(bufferOf),
     ]);
     return plan.count === PAGE;
   }
@@ -243,6 +256,7 @@ export function postgresStore(pool: PostgresPool): Store {
       return chains.map(([name, head, checkpoint]) => ({ name, head, checkpoint: checkpoint ?? undefined }));
     },
     prune: async (now, cut) => [await db.pruneRows(now), cut && (await db.cutAudit(cut))].includes(true),
+    epoch: () => db.epochs.count,
     time: async () => Number((await db.query<[string]>("SELECT extract(epoch FROM clock_timestamp()) * 1000"))[0]?.[0]),
     close() {},
   };

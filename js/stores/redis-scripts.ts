@@ -3,6 +3,7 @@
 //   meta      a hash: the format, the ids of the last entry and the last cut, and each chain's `h:` head and time, and `c:` checkpoint
 //   r:KEY     a row: its version, epoch, target, list and value     a:KEY  its arguments
 //   due       when each of those may be dropped                pending, started  the lists
+//   b:ID      where a batch of lost commits was put back
 //   audit     a stream of entries, whose ids are microseconds
 //
 // Nothing expires by itself, since the usual eviction policies would then be free to drop it early.
@@ -11,6 +12,7 @@ import { PAGE } from "./common.js";
 import { IDLE_MS } from "./remote.js";
 
 export const FORMAT = 1;
+const BATCH_KEPT_MS = 86_400_000;
 
 const START = `
 local prefix = KEYS[1]
@@ -20,11 +22,6 @@ if format and format ~= '${FORMAT}' then return redis.error_reply('CONFIRMGATE_F
 local function micros()
   local time = redis.call('TIME')
   return time[1] * 1000000 + time[2]
-end
-local function is_lost(id, shard)
-  local full = id .. '-' .. shard
-  return id ~= '0' and #redis.call('XRANGE', prefix .. 'audit', full, full) == 0
-    and tonumber(id) >= tonumber(redis.call('HGET', meta, 'cut') or 0)
 end
 `;
 
@@ -70,34 +67,35 @@ export const SCRIPTS = {
   load: `${ROWS}
 local rows = {}
 for i = 3, #ARGV do rows[i - 2] = load(ARGV[i], ARGV[1] == '1') end
-return { rows, ARGV[2] == '1' and spare() or {} }`,
+return { rows, ARGV[2] == '1' and spare() or {}, epoch() }`,
 
   /**
-   * JSON of the chain, time, shard, witness, guesses and writes; the old and new head; the entries; the arguments; the
-   * values. With no witness, it puts back what was lost. Gives the last entry's id if it has stored.
+   * JSON of the chain, time, shard, epoch, batch, guesses and writes; the old and new head; the entries; the arguments;
+   * the values. A batch of lost commits has no conditions, and is stored once. Gives the last entry's id if it has stored.
    */
   commit: `${ROWS}
-local lane, at, shard, witness, guesses, writes = unpack(cjson.decode(ARGV[1]))
-if witness and is_lost(witness, shard) then return { 'lost', {} } end
+local lane, at, shard, expected, batch, guesses, writes = unpack(cjson.decode(ARGV[1]))
+local earlier = batch and redis.call('GET', prefix .. 'b:' .. batch)
+if earlier then return { 'conflict', epoch(), {}, {}, tonumber(earlier) } end
+-- Before the first write, since a script that fails is not rolled back.
+if epoch() ~= expected and expected ~= '' and not batch then return { 'moved', epoch(), spare(), {} } end
 local is_right, versions, lists = true, {}, {}
 for _, guess in ipairs(guesses) do
-  local version, doubted, list = read(guess[1])
-  is_right, versions[guess[1]], lists[guess[1]] = is_right and version == guess[2] and not doubted, version, list
+  local version, _, list = read(guess[1])
+  is_right, versions[guess[1]], lists[guess[1]] = is_right and version == guess[2], version, list
 end
 for _, write in ipairs(writes) do
-  local key, doubted = write[1], nil
-  if not versions[key] then versions[key], doubted, lists[key] = read(key) end
+  local key, _ = write[1], nil
+  if not versions[key] then versions[key], _, lists[key] = read(key) end
   is_right = is_right and versions[key] == write[2] - 1
 end
-if witness and not is_right then
+if not (is_right or batch) then
   local rows = {}
   for i, guess in ipairs(guesses) do rows[i] = load(guess[1], false) end
-  return { 'conflict', spare(), rows }
+  return { 'conflict', epoch(), spare(), rows }
 end
 local head = redis.call('HGET', meta, 'h:' .. lane)
-if lane == '' or string.sub(head or '', 9) ~= ARGV[2] then return { 'moved', spare() } end
--- Before the first write, since a script that fails is not rolled back.
-for _, write in ipairs(writes) do if write[4] ~= '0' then epoch() end end
+if lane == '' or string.sub(head or '', 9) ~= ARGV[2] then return { 'moved', epoch(), spare(), {} } end
 
 local now = micros()
 local id = math.max(now, (last or 0) + 1)
@@ -124,12 +122,20 @@ for i, write in ipairs(writes) do
     versions[key], lists[key] = version, list
   end
 end
+if batch then
+  redis.call('SET', prefix .. 'b:' .. batch, last)
+  redis.call('ZADD', prefix .. 'due', at + ${BATCH_KEPT_MS}, 'b:' .. batch)
+end
 return tonumber(last)`,
 
-  /** The shard, then ids in their order. Gives how many are not lost. */
-  survivors: `${START}
-for i = #ARGV, 2, -1 do if not is_lost(ARGV[i], ARGV[1]) then return i - 1 end end
-return 0`,
+  /** The shard, then ids in their order. Gives how many are not lost, and the epoch. */
+  survivors: `${ROWS}
+local cut = tonumber(redis.call('HGET', meta, 'cut') or 0)
+for i = #ARGV, 2, -1 do
+  local id = ARGV[i] .. '-' .. ARGV[1]
+  if tonumber(ARGV[i]) < cut or #redis.call('XRANGE', prefix .. 'audit', id, id) == 1 then return { i - 1, epoch() } end
+end
+return { 0, epoch() }`,
 
   /** As one string, since a long reply is slow to decode. */
   list: `${START}

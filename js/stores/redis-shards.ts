@@ -9,7 +9,7 @@ type Evaluate = (script: string, options: { keys: string[]; arguments: Arguments
 /** A client, cluster or sentinel of the `redis` package. */
 export interface RedisClient {
   withCommandOptions(options: never): unknown;
-  on(event: "error", listener: () => void): unknown;
+  on(event: "error" | "ready" | "node-ready", listener: () => void): unknown;
 }
 
 /** By the first digit of a row's key. So many can spread over a cluster, and few enough can be listed at once. */

@@ -2,16 +2,20 @@ import { GateError } from "../index.js";
 import { PAGE } from "./common.js";
 import { chains, cutAudit, entries, recent } from "./redis-audit.js";
 import { Journal } from "./redis-journal.js";
+import { Recovery } from "./redis-recovery.js";
 import { type RedisClient, SHARDS, scriptRunner, shardOf } from "./redis-shards.js";
-import { type Appended, type Lane, Lanes, surviveErrors } from "./remote.js";
+import { type Appended, bufferOf, type Lane, Lanes, surviveErrors } from "./remote.js";
 import type { Commit, List, Row, Store } from "./store.js";
 
 export type { RedisClient };
 
 type StoredRow = [] | [version: number, value: Buffer, args: Buffer, doubted: number, target: Buffer, next: StoredRow];
 
-const blob = (bytes: Uint8Array | undefined) =>
-  bytes ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length) : "";
+const BEHIND = -1;
+
+type Refusal = [status: Buffer, epoch: Buffer, spare: Buffer[], rows: StoredRow[], earlier?: number];
+
+const blob = (bytes: Uint8Array | undefined) => bufferOf(bytes) ?? "";
 const parseSpare = ([name, head]: Buffer[]): Lane | undefined => name && { name: String(name), head };
 
 function parseRow(stored: StoredRow): Row | undefined {
@@ -41,20 +45,30 @@ export function redisStore(client: RedisClient, { prefix = "confirmgate" }: { pr
   const lanes = SHARDS.map((shard) => new Lanes(`${shard.toString(16)}-`));
   /** For a commit with no rows, which any shard can take. */
   const ownShard = Math.floor(Math.random() * SHARDS.length);
-  const journal = new Journal({
-    survivors: (shard, ids) => run("survivors", shard, [shard, ...ids].map(String)),
-    restore: (shard, commit) => append(shard, commit, false),
-  });
+  const journals = SHARDS.map(
+    (shard) =>
+      new Journal({
+        async survivors(ids) {
+          const [count, epoch] = await run<[number, Buffer]>("survivors", shard, [shard, ...ids].map(String));
+          recovery.see(shard, epoch);
+          return count;
+        },
+        restore: (id, commit) => append(shard, commit, id),
+      }),
+  );
+  const recovery = new Recovery(client, journals);
+  const { epochs } = recovery;
 
   async function load(keys: string[], withArgs: boolean): Promise<(Row | undefined)[]> {
     const rows = new Map<string, Row | undefined>();
     const loadShard = async (shard: number) => {
       const [own, { wantsSpare }] = [keys.filter((key) => shardOf(key) === shard), lanes[shard] as Lanes];
-      const [found, spare] = await run<[StoredRow[], Buffer[]]>("load", shard, [
+      const [found, spare, epoch] = await run<[StoredRow[], Buffer[], Buffer]>("load", shard, [
         `${+withArgs}`,
         `${+wantsSpare}`,
         ...own,
       ]);
+      recovery.see(shard, epoch);
       if (wantsSpare) lanes[shard]?.offer(parseSpare(spare));
       for (const [index, key] of own.entries()) rows.set(key, parseRow(found[index] ?? []));
     };
@@ -65,15 +79,17 @@ export function redisStore(client: RedisClient, { prefix = "confirmgate" }: { pr
   async function commit(commit: Commit): Promise<boolean> {
     const key = (commit.writes[0] ?? commit.guess?.rows[0])?.key;
     const shard = key === undefined ? ownShard : shardOf(key);
-    if (journal.isBehind) await journal.restore();
-    const stored = await append(shard, commit, true);
-    if (stored !== "lost") return stored;
-    await journal.restore();
-    return (await append(shard, commit, true)) === true;
+    const journal = journals[shard] as Journal;
+    for (;;) {
+      while (journal.isBehind) await journal.check();
+      if (commit.writes.length > 0) await recovery.pause();
+      const id = await append(shard, commit, undefined);
+      if (id !== BEHIND) return id > 0;
+    }
   }
 
-  /** `isNew`: it is not one that was lost. */
-  async function append(shard: number, commit: Commit, isNew: boolean): Promise<boolean | "lost"> {
+  /** Gives the id of its last entry, 0 after a conflict, or `BEHIND`. `batch`: it puts back lost commits. */
+  async function append(shard: number, commit: Commit, batch: number | undefined): Promise<number> {
     const { writes, guess, at, link } = commit;
     const guesses = guess?.rows.map(({ key, version }) => [key, version]) ?? [];
     // Lua would round a time if it were a number.
@@ -86,26 +102,27 @@ export function redisStore(client: RedisClient, { prefix = "confirmgate" }: { pr
       write.target ?? "",
     ]);
     const blobs = [writes.find(({ args }) => args)?.args, ...writes.map(({ value }) => value)].map(blob);
-    let isLost = false;
-    const stored = await (lanes[shard] as Lanes).append(link, async (place): Promise<Appended> => {
-      const witness = isNew && `${journal.witness(shard)}`;
-      const json = JSON.stringify([place?.lane.name ?? "", `${at}`, shard, witness, guesses, described]);
+    const journal = journals[shard] as Journal;
+    let id = 0;
+    await (lanes[shard] as Lanes).append(link, async (place): Promise<Appended> => {
+      if (!batch && journal.isBehind) id = BEHIND;
+      if (id || epochs.hasOutlived(commit)) return { status: "conflict", spare: undefined };
+      const start = [place?.lane.name ?? "", `${at}`, shard, epochs.name(shard), batch ? `${batch}` : false];
+      const json = JSON.stringify([...start, guesses, described]);
       const chain = [place?.lane.head, place?.linked.head, place?.linked.lines].map(blob);
-      const reply = await run<number | [status: Buffer, spare: Buffer[], rows?: StoredRow[]]>("commit", shard, [
-        json,
-        ...chain,
-        ...(place ? blobs : []),
-      ]);
+      const reply = await run<number | Refusal>("commit", shard, [json, ...chain, ...(place ? blobs : [])]);
       if (typeof reply === "number") {
-        if (place) journal.add(shard, reply, commit, place.linked.lines);
+        if (place) journal.add(reply, commit, place.linked.lines);
+        id = reply;
         return { status: "stored" };
       }
-      const [status, spare, rows] = reply;
-      if (rows) guess?.correct(rows.map(parseRow));
-      isLost = String(status) === "lost";
-      return { status: String(status) === "moved" ? "moved" : "conflict", spare: parseSpare(spare) };
+      const [status, epoch, spare, rows, earlier = 0] = reply;
+      recovery.see(shard, epoch);
+      if (rows.length > 0) guess?.correct(rows.map(parseRow));
+      id = earlier;
+      return { status: String(status) as "conflict" | "moved", spare: parseSpare(spare) };
     });
-    return isLost ? "lost" : stored;
+    return id;
   }
 
   async function* list(list: List): AsyncIterable<string> {
@@ -123,11 +140,11 @@ export function redisStore(client: RedisClient, { prefix = "confirmgate" }: { pr
     commit,
     list,
     async *entries() {
-      await journal.restore();
+      await recovery.checkAll();
       yield* entries(run);
     },
     recent: (search) => recent(run, search),
-    chains: () => journal.restore().then(() => chains(run)),
+    chains: () => recovery.checkAll().then(() => chains(run)),
     async prune(now, cut) {
       let more = false;
       // In turn, so that other commands are served in between.
@@ -137,7 +154,8 @@ export function redisStore(client: RedisClient, { prefix = "confirmgate" }: { pr
       }
       return more;
     },
+    epoch: () => epochs.count,
     time: async () => Number(String(await run("time", 0))),
-    close: () => journal.restore(),
+    close: () => recovery.checkAll(),
   };
 }

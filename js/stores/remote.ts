@@ -1,6 +1,6 @@
 // What the stores on a server share.
 
-import type { Linked } from "./store.js";
+import type { Commit, Linked } from "./store.js";
 
 export const PATIENCE_MS = 10_000;
 /** A chain that nobody has appended to for this long is offered to other writers. */
@@ -22,6 +22,31 @@ const guarded = new WeakSet<object>();
 export function surviveErrors(driver: { on(event: "error", listener: () => void): unknown }): void {
   if (!guarded.has(driver)) driver.on("error", () => {});
   guarded.add(driver);
+}
+
+export const bufferOf = (bytes: Uint8Array | undefined): Buffer | undefined =>
+  bytes && Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+
+/** A server names its epoch in its replies, and refuses a commit that names another. */
+export class Epochs {
+  count = 0;
+  private readonly names = new Map<number, string>();
+
+  name(shard = 0): string {
+    return this.names.get(shard) ?? "";
+  }
+
+  /** Says whether it has changed. */
+  see(name: string, shard = 0): boolean {
+    const isNew = (this.names.get(shard) ?? name) !== name;
+    this.names.set(shard, name);
+    if (isNew) this.count++;
+    return isNew;
+  }
+
+  hasOutlived({ epoch = this.count }: Commit): boolean {
+    return epoch !== this.count;
+  }
 }
 
 export interface Lane {

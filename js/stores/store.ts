@@ -25,7 +25,7 @@ export interface Write extends Pick<Row, "version" | "value" | "args"> {
   target: string | undefined;
 }
 
-/** Rows that the gate has not loaded, but expects to be at these versions and not doubted. */
+/** Rows that the gate has not loaded, but expects to be at these versions. */
 export interface Guess {
   rows: { key: string; version: number }[];
   /** If the commit fails, a store may hand over those rows as `load` would give them. */
@@ -45,6 +45,8 @@ export interface Commit {
   writes: Write[];
   /** Only for a remote store. The commit is valid only if it is right. */
   guess?: Guess | undefined;
+  /** The store's `epoch` when the gate began to read. The commit is valid only if the server is still in that one. */
+  epoch?: number | undefined;
   at: number;
   /**
    * Gives the audit entries to append to a chain of the store's choice, and that chain's next head.
@@ -103,6 +105,8 @@ export interface Store {
   chains(): Awaitable<Chain[]>;
   /** Drops what is due. `true`: it stopped early and should be called again soon. */
   prune(now: number, cut: AuditCut | undefined): Awaitable<boolean>;
+  /** Counts the times that its server may have lost writes, after which a version can stand for another value. */
+  epoch?(): number;
   /** Unix time in milliseconds on its server, if it has one. */
   time?(): Promise<number>;
   /** Releases what it holds open. Another gate may go on to use the store. */
