@@ -150,12 +150,23 @@ class Gate(Desk, Audit):
 
     async def _run_async(self, call: Call, execute: Callable[[Json], Awaitable[Value]]) -> Outcome[Value]:
         ask, asked = call.options.get("ask", self._ask), None
-        while isinstance(step := await self._aside(call.advance, ask is None), Pending) and ask:
-            if call.is_new_question(asked):
-                asked = step.request
-                await self._put_to(ask, asked, call)
-            while not await self._aside(call.has_moved_on):
-                await asyncio.sleep(_POLL_SECONDS)
+        question: asyncio.Task[None] | None = None
+        try:
+            while isinstance(step := await self._aside(call.advance, ask is None), Pending) and ask:
+                # A question outlasts the votes of others that leave its request pending.
+                if not question or call.is_new_question(asked):
+                    if question:
+                        question.cancel()
+                    asked, question = step.request, asyncio.create_task(self._put_to(ask, step.request))
+                while not await self._aside(call.has_moved_on):
+                    if question.done():
+                        question.result()
+                        await asyncio.sleep(_POLL_SECONDS)
+                    else:
+                        await asyncio.wait([question], timeout=_POLL_SECONDS)
+        finally:
+            if question:
+                question.cancel()
         if not isinstance(step, Ticket):
             assert step
             return step
@@ -170,19 +181,9 @@ class Gate(Desk, Audit):
             _running.reset(outer)
         return await self._aside(call.done, step, value)
 
-    async def _put_to(self, ask: Ask, request: Request, call: Call) -> None:
-        """A question is cancelled when someone else decides first."""
+    async def _put_to(self, ask: Ask, request: Request) -> None:
         id, digest, answer = request.id, request.digest, ask(request)
-        if inspect.isawaitable(answer):
-            question = asyncio.ensure_future(answer)
-            try:
-                while not (await asyncio.wait([question], timeout=_POLL_SECONDS))[0]:
-                    if await self._aside(call.has_moved_on):
-                        return
-            finally:
-                question.cancel()
-            answer = question.result()
-        await self._aside(self._apply, id, digest, answer)
+        await self._aside(self._apply, id, digest, await answer if inspect.isawaitable(answer) else answer)
 
     async def _aside(self, work: Callable[..., _Result], *given: object) -> _Result:
         return work(*given) if self._ledger.store.is_volatile else await asyncio.to_thread(work, *given)

@@ -1,5 +1,6 @@
 """Python and Node on one file."""
 
+import asyncio
 import json
 import os
 import re
@@ -13,7 +14,7 @@ from pathlib import Path
 import pytest
 from conftest import POLICY, SECRET, approve, never
 
-from confirmgate import Gate, SqliteStore
+from confirmgate import Decision, Gate, SqliteStore
 
 PROJECT = os.environ.get("CONFIRMGATE_NODE_PROJECT", Path(__file__).parents[2])
 BIN = (
@@ -115,7 +116,7 @@ def test_two_keys_sign_in_python_and_by_the_command(tmp_path):
     for name in ["lee", "kim"]:
         made = command("keys", "new", name, "--out", tmp_path / name)
         policy["approvers"][name] = re.search(r"ed25519:[\w+/=-]+", made)[0]
-    [lee], [kim] = tmp_path.glob("lee*"), tmp_path.glob("kim*")
+    lee, kim = tmp_path / "lee", tmp_path / "kim"
     signer = "process.stdout.write(crypto.sign(null, fs.readFileSync(0), fs.readFileSync(process.argv[1], 'utf8')))"
     gate = Gate(policy, SqliteStore(path), secret=SECRET)
     request = gate.hold("pay", scope="chat").request
@@ -128,3 +129,12 @@ def test_two_keys_sign_in_python_and_by_the_command(tmp_path):
     assert gate.approve(request.id, by="lee", digest=request.digest, sign=sign).remaining == 1
     command("approve", request.id, "--by", "kim", "--key", kim, "--digest", request.digest, "--store", path)
     assert gate.run("pay", {}, len, scope="chat").status == "done"
+
+    async def ask(request):
+        """Answers only once the gate has seen the other approver's vote."""
+        command("approve", request.id, "--by", "kim", "--key", kim, "--digest", request.digest, "--store", path)
+        await asyncio.sleep(0.3)
+        return Decision(True, "lee", sign=sign)
+
+    waiting = gate.run_async("pay", {"n": 2}, len, scope="chat", ask=ask)
+    assert asyncio.run(asyncio.wait_for(waiting, 60)).status == "done"
