@@ -65,7 +65,8 @@ describe("a browser for an agent", needsChromium, () => {
     const { page, shop, effects, next, ask, approvals } = await start(t, () => ({
       policy: { approvers: { lee: key } },
     }));
-    const result = send(page, shop("/pay"));
+    const result = send(page, shop("/pay"), { method: "POST", body: "a=1", headers: { $bytes: "!" } });
+    assert.equal((await approvals.request((await next()).id)).args.headers.$bytes, "!");
     await assert.rejects(ask("approve", await next()), { code: "signature_required" });
     await assert.rejects(ask("save", { policy: {}, exemptSites: ["shop.localhost"] }), /fixed the settings/);
     await assert.rejects(ask("exemptTab", { tabId: 1, isExempt: true }), /fixed the settings/);

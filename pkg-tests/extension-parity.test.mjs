@@ -118,6 +118,7 @@ function cases({ shop, sibling, other }) {
     "a 303 to another site": [shop("/do", moved(303, other("/then")))],
     "a 307": [shop("/do", moved(307, "/then"))],
     "a 307 to another site": [shop("/do", moved(307, other("/then")))],
+    "with a fragment": [`${shop("/do")}#part`],
     "into a new tab": [shop("/do", set()), { target: "_blank" }],
     "into a frame": [shop("/do", set()), { target: "inner" }],
     "into a frame, with a 303": [shop("/do", moved(303, "/then")), { target: "inner" }],

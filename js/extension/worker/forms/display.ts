@@ -20,11 +20,12 @@ const turns = new Map<number, Promise<unknown>>();
 async function intercept(tabId: number, page: Page, navigate: () => void): Promise<void> {
   const command = (session: chrome.debugger.DebuggerSession, method: string, params: Record<string, unknown>) =>
     chrome.debugger.sendCommand(session, method, params);
+  const [url = ""] = page.url.split("#");
   const { promise: shown, resolve } = Promise.withResolvers<void>();
   const enabling: Promise<unknown>[] = [];
   const enable = async (session: chrome.debugger.DebuggerSession) => {
     await command(session, "Fetch.enable", {
-      patterns: [{ urlPattern: page.url.replace(/[*?\\]/g, "\\$&"), resourceType: "Document" }],
+      patterns: [{ urlPattern: url.replace(/[*?\\]/g, "\\$&"), resourceType: "Document" }],
     });
     await command(session, "Network.enable", {});
     await command(session, "Network.setBypassServiceWorker", { bypass: true });

@@ -75,7 +75,7 @@ export async function submit(
     if (location === undefined || !REDIRECTS.includes(head.status))
       return {
         page: {
-          url: hop.url.href.split("#")[0] ?? "",
+          url: hop.url.href,
           status: head.status,
           headers: [...response.headers],
           body: await response.bytes(),
