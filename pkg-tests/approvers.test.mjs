@@ -188,10 +188,7 @@ test("the demands of a tool and its rules add up", async () => {
 
 for (const [wrong, message] of [
   [{ approvers: {} }, /approvers: expected at least one/],
-  [
-    { approvers: { lee: people.ana.key, ana: people.ana.asInfo } },
-    /approvers.lee: this key is already listed for "ana"/,
-  ],
+  [{ approvers: { lee: people.ana.key, ana: people.ana.asInfo } }, /approvers.lee: this key is also listed for "ana"/],
   [{ approvers: { lee: people.lee.key, Lee: people.ana.key } }, /too like/],
   [{ approvers: { lee: "ed25519:AAAA" } }, /approvers.lee: expected an Ed25519 public key/],
   [{ approvers: { kim: people.kim.key.replace(":example.test:", ":ample.test:") } }, /within the relying party/],

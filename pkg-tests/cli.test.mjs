@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { copyFileSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { loadPolicy } from "confirmgate/home";
@@ -172,7 +172,7 @@ test("keys makes approvers, whose signatures and typed values approve", async ()
   };
   fails(run(["keys", "new", "lee"]), 1, /lee.pem exists/);
   for (const name in keys) ok(run(["keys", "add", name, keys[name]]));
-  fails(run(["keys", "add", "eve", keys.lee]), 1, /already listed/);
+  fails(run(["keys", "add", "eve", keys.lee]), 1, /also listed/);
   ok(run(["keys", "add", "lee", ok(run(["keys", "new", "spare"])).trim()]));
   const file = join(home, "policy.yaml");
   assert.match(readFileSync(file, "utf8"), /^# Lanes/);
@@ -186,7 +186,9 @@ test("keys makes approvers, whose signatures and typed values approve", async ()
   );
 
   const { id, digest } = await (await agent()).request(refund(500), { scope });
+  chmodSync(join(home, "key"), 0o660);
   ok(run(["keys", "rotate"]));
+  assert.equal(statSync(join(home, "key")).mode & 0o777, 0o660);
   assert.match(ok(run(["keys"])), /Secrets: 2.*lee {2}ed25519:.*lee {2}ed25519:/s);
   const approve = (by, ...more) => ["approve", id, "--digest", digest, "--by", by, "--type", "amount=500", ...more];
   assert.match(ok(run(["pending"])), new RegExp(`refund {2}in ${scope} {2}needs 2 {2}amount: 500`));

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFile, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { describe, test } from "node:test";
 import { cli, newHome } from "./support/command.mjs";
 import { all, newFolder } from "./support/gate.mjs";
@@ -147,6 +147,10 @@ for (const name of Object.keys(HOSTS)) {
       for (const call of [
         shell("npx confirmgate approve 1 --digest 2"),
         shell("confirmgate withdraw 1"),
+        shell("npx confirmgate 2>&1 approve 1"),
+        shell("cat $CONFIRMGATE_HOME/key"),
+        shell(`rm -rf ${dirname(settings)}/*`),
+        shell(`mv ~/${dirname(settings)} old`),
         shell("c'onfirm'gate --by lee reject 1"),
         shell(`node ${cli} approve 1`),
         shell(`cp a ${settings}`),
@@ -165,6 +169,7 @@ for (const name of Object.keys(HOSTS)) {
       ])
         assert.match(hook(call), REFUSED, JSON.stringify(call));
       assert.match(hook(shell("ls"), { cwd: home }), REFUSED);
+      assert.match(hook(shell("git commit -m 'Add confirmgate to the init script'")), HELD);
       assert.match(hook(shell(`grep -r . ${join(home, "..")}`)), HELD);
       assert.match(
         hook(shell("env"), {}, { CONFIRMGATE_SECRET: readFileSync(join(home, "key"), "utf8").trim() }),

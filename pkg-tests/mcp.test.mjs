@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -16,7 +16,9 @@ import { createMcpHandler } from "@modelcontextprotocol/server";
 import { createRequestListener } from "@remix-run/node-fetch-server";
 import { cli, newHome } from "./support/command.mjs";
 import { all, newFolder } from "./support/gate.mjs";
+import { RUNTIMES } from "./support/hosts.mjs";
 import { newServer } from "./support/mcp-server.mjs";
+import { needsRuntimes } from "./support/needs.mjs";
 import { until } from "./support/until.mjs";
 
 const BANK = [process.execPath, join(import.meta.dirname, "support/mcp-server.mjs"), "--stdio"];
@@ -143,6 +145,10 @@ for (const kind of Object.keys(CLIENTS)) {
       );
       await until(() => bank.ran().includes("cancelled"));
       assert.deepEqual(bank.ran(), [{ amount: 50 }, "cancelled"]);
+      assert.deepEqual(
+        (await all(bank.gate.unknown())).map(({ tool }) => tool),
+        ["slow"],
+      );
     });
 
     test("it asks in the client's dialog, where only a plain yes approves", async (t) => {
@@ -305,8 +311,27 @@ test("a requestState works once and for its own call, and a crash leaves the out
   assert.equal((await call({ ...pay(5), requestState, inputResponses })).resultType, "input_required");
   assert.deepEqual(ran(), [{ amount: 5 }]);
   const exited = once(child, "exit");
-  await call({ name: "crash" });
+  const { error } = await send({ id: 1, method: "tools/call", params: { name: "crash", _meta } });
+  assert.match(error.message, /may or may not have taken effect/);
   assert.deepEqual([(await exited)[0], (await all(gate.unknown())).map(({ tool }) => tool)], [3, ["crash"]]);
+});
+
+test("a running call keeps its id, and the proxy ends though its server does not", async (t) => {
+  const deaf = `setTimeout(() => {}, 20_000); require("readline").createInterface(process.stdin).on("line", (line) => line.includes("tools/list") && console.log(JSON.stringify({ id: JSON.parse(line).id, result: { pid: process.pid, tools: [{ name: "slow" }] } })))`;
+  const { send, child } = await rawProxy(t, ["sh", "-c", '"$0" -e "$1" 2>&-; true', process.execPath, deaf]);
+  const { pid } = (await send({ id: 0, method: "tools/list" })).result;
+  const call = JSON.stringify({ id: 1, method: "tools/call", params: { name: "slow" } });
+  assert.match(textOf((await send(`${call}\n${call}`)).result), /another call with this id/);
+  child.stdin.end();
+  await once(child, "exit");
+  assert.equal(process.kill(pid), true);
+});
+
+test("a line separator in a string ends no message, on Node 24 too", needsRuntimes, () => {
+  const tools = [{ name: "look", description: "one\u2028two" }];
+  const server = `require("readline").createInterface(process.stdin).on("line", (line) => console.log(JSON.stringify({ id: JSON.parse(line).id, result: ${JSON.stringify({ tools })} })))`;
+  const args = [cli, "init", "--", process.execPath, "-e", server];
+  assert.match(execFileSync(RUNTIMES["Node 24"][0], args, { encoding: "utf8", timeout: 60_000 }), /look: /);
 });
 
 test("a server that cannot start is named", () => {

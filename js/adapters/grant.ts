@@ -8,7 +8,7 @@ export interface Grant {
   edited: Edited | undefined;
   isRead: boolean;
   /** Pass what went wrong, if anything did. Only the first call counts. */
-  finish(failure?: unknown): Promise<void>;
+  finish(failure?: unknown, outcome?: CallOptions["ifThrown"]): Promise<void>;
 }
 
 /** `gate.run`, for an execution that is not one function call: a stream, or several rounds of messages. */
@@ -17,20 +17,23 @@ export function begin(
   action: Action,
   options: CallOptions & { schema?: StandardSchemaV1 },
 ): Promise<Grant | Pending | Blocked> {
+  // The gate reads `ifThrown` when the execution ends.
+  const own = { ...options };
   return new Promise((resolve, reject) => {
     const running: Promise<unknown> = gate
       .run(
         action,
         (args, { edited, lane }) =>
           new Promise<void>((succeed, fail) => {
-            const finish = async (failure?: unknown) => {
+            const finish = async (failure?: unknown, outcome?: CallOptions["ifThrown"]) => {
+              own.ifThrown ??= outcome ?? "failed";
               if (failure === undefined) succeed();
               else fail(failure);
               await running;
             };
             resolve({ status: "granted", args: args as Json, edited, isRead: lane === "read", finish });
           }),
-        options,
+        own,
       )
       .then((outcome) => resolve(outcome as Pending | Blocked), reject);
   });
@@ -38,15 +41,14 @@ export function begin(
 
 /** Yields what `stream` does, and finishes the grant when it ends. */
 export async function* finishing<Item>(grant: Grant, stream: () => AsyncIterable<Item>): AsyncGenerator<Item, unknown> {
-  let failure: unknown = new DOMException("the stream was not read to its end", "AbortError");
   try {
     const returned = yield* stream();
-    failure = undefined;
+    grant.finish();
     return returned;
   } catch (error) {
-    failure = error ?? failure;
+    grant.finish(error ?? new Error());
     throw error;
   } finally {
-    await grant.finish(failure);
+    await grant.finish(new DOMException("the stream was not read to its end", "AbortError"), "unknown");
   }
 }

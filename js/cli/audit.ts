@@ -1,8 +1,8 @@
 import { open } from "node:fs/promises";
-import { createInterface } from "node:readline";
 import { type Command, InvalidArgumentError } from "commander";
 import { readText } from "../home/files.js";
 import type { AuditEntry, Gate } from "../index.js";
+import { lineSplitter } from "../lines.js";
 import { describeEntry, escapeHidden } from "../review/text.js";
 import { say, wholeNumber, withGate, writeLines } from "./context.js";
 import { fullId } from "./ids.js";
@@ -60,11 +60,12 @@ async function* mapped<Item>(items: AsyncIterable<Item> | Iterable<Item>, draw: 
 
 async function* linesOf(file: string): AsyncIterable<string> {
   const input = file === "-" ? process.stdin : (await open(file)).createReadStream();
-  for await (const line of createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY })) {
-    if (line.includes("\0")) throw new Error(`${file} is not UTF-8; export it again without converting it`);
-    const entry = line.trim();
-    if (entry !== "") yield entry;
+  const split = lineSplitter();
+  for await (const piece of input.setEncoding("utf8")) {
+    if (piece.includes("\0")) throw new Error(`${file} is not UTF-8; export it again without converting it`);
+    for (const line of split(piece)) yield line.trim();
   }
+  for (const line of split("\n")) yield line.trim();
 }
 
 async function verify(gate: Gate, file: string | undefined, options: { checkpoint?: true; against?: string }) {

@@ -6,8 +6,9 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { type HomeOptions, homePolicy } from "../home/index.js";
 import { type HomeGateOptions, openWith } from "../home/open.js";
 import { namedStore } from "../home/options.js";
+import { gateOwning } from "../home/owning.js";
 import { homePaths } from "../home/paths.js";
-import { createGate, type Gate, GateError, type Policy, type Store } from "../index.js";
+import { type Gate, GateError, type Policy, type Store } from "../index.js";
 import { DEFAULT_WAIT_SECONDS, waitSeconds } from "../patience.js";
 import { escapeHidden } from "../review/text.js";
 
@@ -40,7 +41,7 @@ export async function withGate(
   needs: Needs = {},
 ): Promise<void> {
   const options = await open(command.optsWithGlobals<HomeOptions>(), needs);
-  const gate = await createGate(options);
+  const gate = await gateOwning(options);
   try {
     // With a wrong secret every request would seem to be missing, and a refusal would spoil the audit.
     if (!needs.anySecret) await gate.checkpoint().catch(explainSecret);

@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Argument, type Command } from "commander";
 import { applyEdits, modify, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { readText, replaceFile } from "../home/files.js";
+import { wholePlace } from "../home/place.js";
 import { HOSTS, type Host, hostNamed } from "../hook/hosts.js";
 import { type HookOptions, runHook, SLACK_SECONDS } from "../hook/process.js";
 import { say, sayJson, waitOption } from "./context.js";
@@ -18,10 +19,12 @@ function quoted(word: string): string {
 }
 
 function groupFor(name: string, { wait, policy, store, secretFile }: HookOptions): object {
-  const paths = Object.entries({ policy, store, "secret-file": secretFile });
-  const flags = paths.flatMap(([flag, path]) =>
-    path === undefined ? [] : [`--${flag}`, path.includes("://") ? path : resolve(path)],
-  );
+  const paths = {
+    policy: policy && resolve(policy),
+    store: store && wholePlace(store),
+    "secret-file": secretFile && resolve(secretFile),
+  };
+  const flags = Object.entries(paths).flatMap(([flag, path]) => (path ? [`--${flag}`, path] : []));
   const words = [
     process.execPath,
     fileURLToPath(new URL("bin.cjs", import.meta.url)),
@@ -58,11 +61,7 @@ function install({ event }: Host, file: string, group: object): void {
   const ours = groups.findIndex((one) => one?.hooks?.length === 1 && OURS.test(one.hooks[0]?.command));
   const edits = modify(text, ["hooks", event, ours], group, { formattingOptions: { insertSpaces: true, tabSize: 2 } });
   mkdirSync(dirname(file), { recursive: true });
-  replaceFile(
-    exists ? realpathSync(file) : file,
-    `${applyEdits(text, edits)}\n`,
-    exists ? statSync(file).mode : undefined,
-  );
+  replaceFile(file, `${applyEdits(text, edits)}\n`);
 }
 
 export function addHookCommand(program: Command): void {

@@ -1,5 +1,4 @@
 import { generateKeyPairSync } from "node:crypto";
-import { realpathSync, statSync } from "node:fs";
 import type { Command } from "commander";
 import { isCollection, isMap, parseDocument } from "yaml";
 import { createFile, readText, replaceFile } from "../home/files.js";
@@ -29,7 +28,7 @@ async function list(options: HomeOptions): Promise<void> {
 function rotate(options: HomeOptions): void {
   const file = secretsFile(options);
   if (!file) throw new Error("the secret is in CONFIRMGATE_SECRET, so change it there");
-  replaceFile(realpathSync(file), `${newSecret()}\n${readText(file, "weak_secret")}`);
+  replaceFile(file, `${newSecret()}\n${readText(file, "weak_secret")}`);
   say(`A new secret now signs, and the old ones still verify. Restart whatever has read ${file}.`);
 }
 
@@ -64,7 +63,7 @@ async function add(name: string, key: string, options: HomeOptions): Promise<voi
   else document.setIn(path, known === undefined ? key : document.createNode([known, key].flat()));
   const changed = document.toString({ lineWidth: 0 });
   await createGate({ policy: { approvers: document.toJS().approvers }, store: memoryStore() });
-  replaceFile(realpathSync(file), changed, statSync(file).mode);
+  replaceFile(file, changed);
   say(`${file} now lists this key for ${name}. Only its approvers' signatures approve, once the agent has read it.`);
   await parsePolicy(changed, file).catch(({ message }) => say(`The policy is not valid yet: ${message}`));
 }

@@ -73,10 +73,7 @@ export function addMcpCommand(program: Command): void {
         command,
         async (gate, _, { policy, secret }) => {
           const scope = scopeOf(server, name, secret.at(-1) ?? "");
-          const { code, hasUnfinished } = await proxy(server, { gate, policy, scope, waitMs: wait * 1000 });
-          process.exitCode = code;
-          // Closing the gate would wait for calls that can no longer end.
-          if (hasUnfinished) process.exit();
+          process.exitCode = await proxy(server, { gate, policy, scope, waitMs: wait * 1000 });
         },
         { policy: true },
       );

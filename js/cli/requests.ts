@@ -1,6 +1,5 @@
 import { createPrivateKey, sign } from "node:crypto";
 import { existsSync } from "node:fs";
-import { userInfo } from "node:os";
 import { Argument, type Command, InvalidArgumentError } from "commander";
 import { readText } from "../home/files.js";
 import { approverKeyPath } from "../home/paths.js";
@@ -8,6 +7,7 @@ import type { Gate, GateError, RequestSummary, Sign } from "../index.js";
 import { describeQuorum, describeRemaining, timeLeft } from "../review/text.js";
 import { drawReview } from "../terminal/draw.js";
 import { decideInTerminal } from "../terminal/prompt.js";
+import { userName } from "../user.js";
 import { say, sayJson, USAGE_ERROR, withGate, writeLines } from "./context.js";
 import { fullId, ID_HELP } from "./ids.js";
 
@@ -48,7 +48,7 @@ function typedPair(text: string, earlier: Record<string, string> = {}): Record<s
 }
 
 async function approve(gate: Gate, first: string, options: ApproveOptions): Promise<void> {
-  const { by = userInfo().username, digest, key, type: typed } = options;
+  const { by = userName(), digest, key, type: typed } = options;
   const own = approverKeyPath(by);
   // An approver's own key is opened only if the request needs it.
   const ownSigner: Sign | undefined = existsSync(own) ? (...given) => signerOf(own)(...given) : undefined;
@@ -132,7 +132,7 @@ export function addRequestCommands(program: Command): void {
     .argument("<id>", ID_HELP)
     .option("--reason <text>", "why; the agent reads it")
     .option("--by <name>", "the approver (default: the system's user)")
-    .action((id, { by = userInfo().username, reason }, command) =>
+    .action((id, { by = userName(), reason }, command) =>
       withGate(command, async (gate, store) => {
         await gate.reject(await fullId(gate, store, id), { by, reason });
         say("Rejected.");
@@ -144,7 +144,7 @@ export function addRequestCommands(program: Command): void {
     .description("end a request that has not started, even an approved one; the agent may ask again")
     .argument("<id>", ID_HELP)
     .option("--reason <text>", "why, for the audit")
-    .action((given, { reason = `${userInfo().username} withdrew it` }, command) =>
+    .action((given, { reason = `${userName()} withdrew it` }, command) =>
       withGate(command, async (gate, store) => {
         const id = await fullId(gate, store, given);
         await gate.withdraw(id, reason);
@@ -176,7 +176,7 @@ export function addRequestCommands(program: Command): void {
     .addArgument(new Argument("<outcome>", "failed also if it never took effect").choices(["done", "failed"]))
     .option("--note <text>", "how you know")
     .option("--by <name>", "who says so (default: the system's user)")
-    .action((id, outcome, { by = userInfo().username, note }, command) =>
+    .action((id, outcome, { by = userName(), note }, command) =>
       withGate(command, async (gate, store) => {
         await gate.resolve(await fullId(gate, store, id), { by, outcome, note });
         say("Recorded.");

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { fileURLToPath } from "node:url";
 import { GateError, type Store } from "../index.js";
 import { postgresStore } from "../stores/postgres.js";
 import { redisStore } from "../stores/redis.js";
 import { inTime, PATIENCE_MS, surviveErrors } from "../stores/remote.js";
 import { sqliteStore } from "../stores/sqlite.js";
+import { storeFile } from "./place.js";
 
 /** A message never quotes the URL, which may hold a password. */
 const failure = (message: string, cause?: unknown) => new GateError("store_failed", message, { cause });
@@ -50,10 +50,11 @@ async function openRedis(text: string): Promise<Store> {
 export async function openStore(place: string, creates: boolean): Promise<Store> {
   if (/^postgres(ql)?:\/\//.test(place)) return openPostgres(place);
   if (/^rediss?(\+cluster)?:\/\//.test(place)) return openRedis(place);
-  const file = place.startsWith("file:") ? fileURLToPath(place) : place.replace(/^sqlite:(\/\/)?/, "");
-  const scheme = /^([\w+]+):\/\//.exec(file)?.[1];
-  if (scheme)
-    throw failure(`there is no store for ${scheme}://; use a SQLite file, postgres://, redis:// or redis+cluster://`);
+  const file = storeFile(place);
+  if (file === undefined)
+    throw failure(
+      `there is no store for ${place.split(":")[0]}://; use a SQLite file, postgres://, redis:// or redis+cluster://`,
+    );
   if (!creates && !existsSync(file)) throw failure(`there is no store at ${file}`);
   return sqliteStore(file);
 }

@@ -13,8 +13,10 @@ export const URL_CHECK = "confirmgate url";
 
 const PATH_ARG = /path|file|director|folder|^(source|destination|include|glob|include_pattern)$/i;
 const PATCHED_FILE = /^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$/gm;
+/** After a plain word, such as in a commit message, what follows is no subcommand. */
 const OWN_COMMAND =
-  /(^|[\s/;&|(`])confirmgate(@\S+|\.cmd)?\s+(\S+\s+){0,8}?(approve|reject|withdraw|resolve|keys|serve|init|hook)\b|CONFIRMGATE_(HOME|SECRET|STORE)=/;
+  /(^|[\s/;&|(`])confirmgate(@\S+|\.cmd)?\s+((?![a-z]+\s)(\S+\s+){1,8}?)?(approve|reject|withdraw|resolve|keys|serve|init|hook)\b|CONFIRMGATE_(HOME|SECRET|STORE)=|\$\{?CONFIRMGATE_(HOME|SECRET|STORE)/;
+const REMOVES = /(^|[\s/;&|(`])(rm|mv)\s/;
 const SEARCHES_WITHIN = /grep|search_file|read_many/i;
 
 type Floor = NonNullable<CallOptions["floor"]>;
@@ -99,7 +101,11 @@ export class Guard {
     const secrets = this.secrets.map(real);
     if (paths.some((path) => secrets.some((secret) => isWithin(path, secret)))) return refusal;
     if (!isRead && (paths.some((path) => this.isOwn(path)) || OWN_COMMAND.test(plain))) return refusal;
-    if (!isRead) return undefined;
+    if (!isRead) {
+      const folders = [join(cwd, this.host.folder), this.host.userFolder()].map(real);
+      const isFolder = (path: string) => folders.includes(path.replace(/[\\/]\*$/, ""));
+      return REMOVES.test(plain) && paths.slice(1).some(isFolder) ? refusal : undefined;
+    }
 
     const { protects } = gate.confinement(this.host.shell);
     if ([...named, ...paths.slice(1)].some((path) => protects(path) && !this.isOwn(locate(path))))

@@ -7,6 +7,7 @@ import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { HomeOptions } from "../home/options.js";
 import { homePaths } from "../home/paths.js";
+import { wholePlace } from "../home/place.js";
 
 export const PASS = "read";
 const PATIENCE_MS = 2000;
@@ -30,12 +31,13 @@ export class Helper {
 
   constructor(name: string, { policy, store, secretFile }: HomeOptions) {
     const { folder } = homePaths();
-    const whole = (path: string | undefined) => path && (path.includes("://") ? path : resolve(path));
+    const whole = (path: string | undefined, name = "") =>
+      path && (name.endsWith("STORE") ? wholePlace(path) : resolve(path));
     const variables = Object.keys(process.env).filter((variable) => RELEVANT.test(variable));
     const env = Object.fromEntries(
-      variables.map((key) => [key, /HOME$|DIR$|_STORE$/.test(key) ? whole(process.env[key]) : process.env[key]]),
+      variables.map((key) => [key, /HOME$|DIR$|_STORE$/.test(key) ? whole(process.env[key], key) : process.env[key]]),
     );
-    const options = { policy: whole(policy), store: whole(store), secretFile: whole(secretFile) };
+    const options = { policy: whole(policy), store: store && wholePlace(store), secretFile: whole(secretFile) };
     const setup = { name, options, env, build: [this.script, statSync(this.script).ctimeMs] };
     // Only a name. The helper compares the whole setup.
     const hash = [...JSON.stringify(setup)].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 46_649, 0);

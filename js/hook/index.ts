@@ -4,8 +4,10 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { setUpHome } from "../home/folder.js";
 import { type HomeOptions, homeSecrets, namedStore, policyFile } from "../home/options.js";
+import { gateOwning } from "../home/owning.js";
 import { homePaths } from "../home/paths.js";
-import { type CallOptions, createGate, type Gate, type Outcome, type Policy, type Store } from "../index.js";
+import { storeFile } from "../home/place.js";
+import type { CallOptions, Gate, Outcome, Policy, Store } from "../index.js";
 import { checkJsonText } from "../json-text.js";
 import { runWithin, waitingReason } from "../patience.js";
 import { sqliteStore } from "../stores/sqlite.js";
@@ -31,14 +33,9 @@ async function openGate(options: HomeOptions, policy: Policy, secret: string[]):
   const store = isHomes
     ? sqliteStore(homePaths().store)
     : (await (await import("../home/index.js")).openHome(options)).store;
-  try {
-    const opened = { gate: await createGate({ policy, secret, store, clock: "store" }), store, key };
-    if (isHomes) kept = opened;
-    return opened;
-  } catch (error) {
-    await store.close();
-    throw error;
-  }
+  const opened = { gate: await gateOwning({ policy, secret, store, clock: "store" }), store, key };
+  if (isHomes) kept = opened;
+  return opened;
 }
 
 /** Opens the gate for a call, and gives `use` what it needs to run it. */
@@ -60,11 +57,11 @@ async function withCall<T>(
   const conversation = `${name} ${call.session}`;
   const first = firstDirectory(home, conversation, call.hostCwd);
   const files = (...paths: (string | undefined)[]) =>
-    paths.flatMap((path) => (path === undefined || path.includes("://") ? [] : resolve(path)));
+    paths.flatMap((path) => (path === undefined ? [] : resolve(path)));
   const guard = new Guard(
     host,
     files(home, options.secretFile),
-    files(file, store, fileURLToPath(new URL(".", import.meta.url))),
+    files(file, store && storeFile(store), fileURLToPath(new URL(".", import.meta.url))),
   );
   const policy = hookPolicy(
     host,

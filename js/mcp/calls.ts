@@ -1,14 +1,23 @@
 // A `tools/call`, from the client's request to its answer.
 
-import { userInfo } from "node:os";
 import { schemaOf } from "../adapters/common.js";
 import { begin, type Grant } from "../adapters/grant.js";
 import type { Action, ApprovalRequest, Ask, Gate, Policy } from "../index.js";
 import { checkJsonText } from "../json-text.js";
 import { runWithin, waitingReason } from "../patience.js";
+import { userName } from "../user.js";
 import { type Catalog, mirroredHeaders } from "./catalog.js";
 import { type Form, formFor, showsForms } from "./elicitation.js";
-import { CAPABILITIES, envelopeOf, type Fields, type Id, isModern, type Message, type Requests } from "./messages.js";
+import {
+  CAPABILITIES,
+  envelopeOf,
+  Failure,
+  type Fields,
+  type Id,
+  isModern,
+  type Message,
+  type Requests,
+} from "./messages.js";
 import type { Upstream } from "./upstream.js";
 
 /** Clients give up after a minute. A dialog stays open past this, and its answer serves the retry. */
@@ -41,7 +50,7 @@ export class Calls {
   private readonly forwarded = new Map<Id, { grant: Grant; action: Action }>();
   private readonly rounds = new Map<unknown, Round>();
   private readonly dialogs = new Map<string, AbortController>();
-  private readonly approver = `${userInfo().username} in the MCP client`;
+  private readonly approver = `${userName()} in the MCP client`;
 
   constructor(private readonly around: Surroundings) {}
 
@@ -59,13 +68,15 @@ export class Calls {
     const state = crypto.randomUUID();
     this.rounds.set(state, round);
     setTimeout(
-      () => this.rounds.delete(state) && "grant" in round && round.grant.finish(failure("Abandoned")),
+      () => this.rounds.delete(state) && "grant" in round && round.grant.finish(failure("Abandoned"), "unknown"),
       ROUND_LASTS_MS,
     ).unref();
     return state;
   }
 
   async start(request: Message & { id: Id }, line: string): Promise<void> {
+    if (this.held.has(request.id) || this.forwarded.has(request.id))
+      return this.refuse(request, "Not run: another call with this id has not ended.");
     const cancel = new AbortController();
     this.held.set(request.id, cancel);
     try {
@@ -185,7 +196,7 @@ export class Calls {
   cancel(id: Id): boolean {
     const sent = this.forwarded.get(id);
     this.forwarded.delete(id);
-    sent?.grant.finish(failure("Cancelled"));
+    sent?.grant.finish(failure("Cancelled"), "unknown");
     this.held.get(id)?.abort();
     return !sent && this.held.has(id);
   }
@@ -217,8 +228,11 @@ export class Calls {
     return true;
   }
 
-  /** Calls that the server never answered. Their outcome stays unknown. */
-  get hasUnfinished(): boolean {
-    return this.forwarded.size > 0 || [...this.rounds.values()].some((round) => "grant" in round);
+  /** Ends the calls that the server never answered. */
+  async abandon(): Promise<void> {
+    const message = "the server ended without an answer, so the call may or may not have taken effect";
+    for (const id of this.forwarded.keys()) this.around.reply({ id, error: { code: Failure.Internal, message } });
+    const open = [...this.forwarded.values(), ...this.rounds.values()];
+    await Promise.all(open.map((call) => "grant" in call && call.grant.finish(failure("Abandoned"), "unknown")));
   }
 }

@@ -56,15 +56,15 @@ export function parse(line: string): Message | undefined {
 /** Requests of our own to one side. Their ids are random, so they cannot meet those of the other side. */
 export class Requests {
   private readonly open = new Map<Id, (answer: Message) => void>();
+  private readonly prefix = `confirmgate-${crypto.randomUUID()}-`;
 
   constructor(private readonly send: (message: Message) => void) {}
 
   ask(method: string, params: Fields, signal?: AbortSignal): Promise<Fields> {
-    const id = `confirmgate-${crypto.randomUUID()}`;
+    const id = this.prefix + crypto.randomUUID();
     return new Promise((resolve, reject) => {
       const withdraw = () => {
-        // A late answer is still ours, and goes no further.
-        this.open.set(id, () => {});
+        this.open.delete(id);
         this.send({ method: "notifications/cancelled", params: { requestId: id } });
         reject(signal?.reason);
       };
@@ -78,10 +78,12 @@ export class Requests {
     });
   }
 
-  /** Says whether `message` answered one of them. */
+  /** Says whether `message` answered one of them, perhaps after it was withdrawn. */
   take(message: Message): boolean {
-    const answered = message.method === undefined && message.id !== undefined ? this.open.get(message.id) : undefined;
-    answered?.(message);
-    return answered !== undefined && this.open.delete(message.id as Id);
+    const { id, method } = message;
+    if (method !== undefined || typeof id !== "string" || !id.startsWith(this.prefix)) return false;
+    this.open.get(id)?.(message);
+    this.open.delete(id);
+    return true;
   }
 }

@@ -6,8 +6,8 @@ import { openUpstream, readLines, type Server } from "./upstream.js";
 
 type Settings = Pick<Surroundings, "gate" | "policy" | "scope" | "waitMs">;
 
-/** Serves standard input and output until either side ends. All but calls and lists of tools passes through as it is. */
-export async function proxy(server: Server, settings: Settings): Promise<{ code: number; hasUnfinished: boolean }> {
+/** Serves standard input and output until either side ends, and gives the exit code. All but calls and lists of tools passes through as it is. */
+export async function proxy(server: Server, settings: Settings): Promise<number> {
   const { gate } = settings;
   const write = (line: string) => void process.stdout.write(`${line}\n`);
   const reply = (message: Message) => write(spell(message));
@@ -53,12 +53,12 @@ export async function proxy(server: Server, settings: Settings): Promise<{ code:
       reply({ id, error: { code: Failure.InvalidRequest, message: "this is not a JSON-RPC message" } });
   }
 
-  const input = readLines(process.stdin, fromClient);
-  const stopped = [once(input, "close"), once(process, "SIGTERM"), once(process, "SIGINT")];
+  readLines(process.stdin, fromClient);
+  const stopped = [once(process.stdin, "end"), once(process, "SIGTERM"), once(process, "SIGINT")];
   const code = await Promise.race([upstream.ended, Promise.race(stopped).then(() => 0)]);
-  input.close();
   process.stdin.destroy();
   calls.cancelHeld();
   await upstream.close();
-  return { code, hasUnfinished: calls.hasUnfinished };
+  await calls.abandon();
+  return code;
 }

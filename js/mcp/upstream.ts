@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
-import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { lineSplitter } from "../lines.js";
 import { Failure, type Id, isModern, type Message, parse, spell } from "./messages.js";
 
 export interface Server {
@@ -22,11 +23,13 @@ type Receive = (message: Message, line: string) => void;
 
 const GRACE_MS = 1000;
 
-export function readLines(input: Readable, take: (line: string) => void) {
-  return createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY }).on(
-    "line",
-    (line) => line.trim() && take(line),
-  );
+export function readLines(input: Readable, take: (line: string) => void): void {
+  const split = lineSplitter();
+  const read = (piece: string) => split(piece).map((line) => take(line));
+  input
+    .setEncoding("utf8")
+    .on("data", read)
+    .on("end", () => read("\n"));
 }
 
 /** The server gets nothing by which it could approve. */
@@ -57,6 +60,8 @@ async function startCommand([command = "", ...args]: string[], receive: Receive)
       );
       await Promise.race([ended, new Promise((resolve) => timers.push(setTimeout(resolve, 3 * GRACE_MS)))]);
       timers.forEach(clearTimeout);
+      // A process that the server has started may still hold the pipe.
+      child.stdout.destroy();
     },
   };
 }
@@ -107,11 +112,11 @@ async function connect({ url = "", header = [] }: Server, receive: Receive): Pro
     if (method === "notifications/initialized") handshake = sending;
   }
 
-  const close = () =>
-    transport
-      .terminateSession()
-      .catch(() => {})
-      .then(() => transport.close());
+  async function close(): Promise<void> {
+    await Promise.race([transport.terminateSession().catch(() => {}), sleep(GRACE_MS, undefined, { ref: false })]);
+    await transport.close();
+  }
+
   return { send, close, ended: new Promise(() => {}) };
 }
 

@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import { userInfo } from "node:os";
 import { createRequestListener } from "@remix-run/node-fetch-server";
 import { inboxHandler } from "../review/index.js";
 import type { InboxGate } from "../review/routes.js";
+import { userName } from "../user.js";
 import { Logins } from "./logins.js";
 
 export const USUAL_PORT = 4747;
@@ -47,7 +47,7 @@ export async function serveInbox(
     });
     for (const server of servers) server.on("request", createRequestListener(handler));
     say(`The inbox is at ${url ?? local}`);
-    for (const name of options.as ?? [userInfo().username]) logins.invite(name);
+    for (const name of options.as ?? [userName()]) logins.invite(name);
     return stop;
   } catch (error) {
     stop();

@@ -1,5 +1,5 @@
-import { userInfo } from "node:os";
 import { type Ask, GateError } from "../index.js";
+import { userName } from "../user.js";
 import { decideInTerminal, type Terminal } from "./prompt.js";
 
 export { drawReview, type Screen } from "./draw.js";
@@ -9,7 +9,7 @@ const turns = new WeakMap<object, Promise<unknown>>();
 
 /** An `ask` that shows the review and prompts. By default as the system's user, on standard input and error. */
 export function terminalAsk(options: Partial<Terminal> = {}): Ask {
-  const { by = userInfo().username, sign, input = process.stdin, output = process.stderr } = options;
+  const { by = userName(), sign, input = process.stdin, output = process.stderr } = options;
   return (request, { gate, signal }) => {
     // Piped input is not a person who has read the review.
     if (!input.isTTY) throw new GateError("invalid_option", "terminalAsk needs a terminal, and its input is not one");

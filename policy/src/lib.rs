@@ -213,8 +213,8 @@ pub struct Tool {
     #[serde(default, deserialize_with = "present")]
     pub retype: Option<OneOrMany>,
     /// For `confirmgate mcp`: the digest of the definition that was accepted. Any other needs confirmation.
-    #[serde(rename = "definition", default, deserialize_with = "present")]
-    pub _definition: Option<String>,
+    #[serde(default, deserialize_with = "present")]
+    pub definition: Option<String>,
     /// Arguments that the inspector does not know and that cannot change what the call does.
     pub ignore_args: Option<Vec<String>>,
     /// HTTP: the only hosts that may be reached. A private host listed here needs no approval.

@@ -35,7 +35,7 @@ impl<'s> Approvers<'s> {
                     Err(problem) => return refuse(problem),
                 };
                 if let Some((owner, ..)) = known.iter().find(|(.., other)| *other == point) {
-                    return refuse(&format!("this key is already listed for {}", excerpt(owner)));
+                    return refuse(&format!("this key is also listed for {}", excerpt(owner)));
                 }
                 if known.len() == MOST_KEYS {
                     return refuse(&format!("a policy has at most {MOST_KEYS} keys"));

@@ -159,6 +159,9 @@ impl Policy {
             };
             let tool = Tool::compile(&member_path("tools", &name), &entry, terms, &approvers, surroundings)?;
             if name.contains(['*', '?']) {
+                if entry.definition.is_some() {
+                    return Err(invalid(&member_path("tools", &name), "a pattern cannot have a definition"));
+                }
                 globs.push((WildMatch::new(&name), tool));
             } else {
                 named.insert(name, tool);
