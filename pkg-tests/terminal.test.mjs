@@ -30,6 +30,17 @@ function terminal(t, { env }, args) {
   return { tmux, sees, answer };
 }
 
+test("with its output in a pipe, a prompt leaves the terminal as it was", needsTmux, async (t) => {
+  const program = `import { createGate, memoryStore } from "confirmgate"; import { terminalAsk } from "confirmgate/terminal";
+    import { PassThrough } from "node:stream";
+    const output = new PassThrough().on("data", (data) => process.stdout.write(data));
+    const gate = await createGate({ policy: { unknown: "confirm" }, store: memoryStore(), ask: terminalAsk({ output }) });
+    console.log((await gate.run({ tool: "pay" }, () => {})).status, "raw:", process.stdin.isRaw);`;
+  const { sees, answer } = terminal(t, newHome(), ["--input-type=module", "-e", program]);
+  await answer(MENU, "a");
+  await sees(/done raw: false/);
+});
+
 test("the interactive demo: approve, reject, edit and retype", needsTmux, async (t) => {
   const { sees, answer } = terminal(t, newHome(), [cli, "demo", "--interactive"]);
   await answer(MENU, "a");

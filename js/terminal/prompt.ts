@@ -121,10 +121,10 @@ class Prompt {
 }
 
 async function dropTypeAhead(input: ReadStream): Promise<void> {
-  const drop = () => {};
+  const [drop, wasRaw] = [() => {}, input.isRaw];
   input.setRawMode(true).on("data", drop).resume();
   await sleep(TYPE_AHEAD_MS);
-  input.off("data", drop);
+  input.off("data", drop).setRawMode(wasRaw);
 }
 
 function open({ input, output }: Terminal): Interface {

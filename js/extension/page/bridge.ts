@@ -10,6 +10,7 @@ import {
   type Proposed,
   type Send,
   type Verdict,
+  type Witness,
 } from "./messages.js";
 
 const LARGEST_BODY = 32 << 20;
@@ -30,6 +31,20 @@ function noteTyping(event: Event): void {
 function secrets(): string[] {
   const present = Array.from(document.querySelectorAll<HTMLInputElement>(SECRET_INPUTS), ({ value }) => value);
   return [...new Set([...present, ...[...typed.values()].reverse()])].map((value) => value.toWellFormed());
+}
+
+/** As the review reads it from a form that is not UTF-8. A link's query is encoded in the same way. */
+function misread(value: string): string {
+  const query = value.replace(/[\0-\x7f]/g, (letter) => `%${letter.charCodeAt(0).toString(16).padStart(2, "0")}`);
+  const link = Object.assign(document.createElement("a"), { href: `http://localhost/?v=${query}` });
+  return new URLSearchParams(link.search).get("v") ?? value;
+}
+
+let submittedAt = 0;
+
+function witness(): Witness {
+  const spelt = secrets().flatMap((value) => [value, misread(value)]);
+  return { origin, url: location.href, secrets: [...new Set(spelt)], submittedAt };
 }
 
 function replyOf(response: Response, { redirected, isUnfollowed, location }: Deliver, isOpaque: boolean): Verdict {
@@ -119,4 +134,11 @@ function accept(event: Event): void {
 // A port outlasts `document.open()`, which removes every listener of the window.
 addEventListener(HANDSHAKE, accept, { once: true });
 addEventListener("input", noteTyping, { capture: true, passive: true });
-chrome.runtime.onMessage.addListener((_, __, respond) => respond(secrets()));
+addEventListener(
+  "formdata",
+  () => {
+    submittedAt = Date.now();
+  },
+  true,
+);
+chrome.runtime.onMessage.addListener((_, __, respond) => respond(witness()));

@@ -53,6 +53,15 @@ export interface Proposed {
   followsInput: boolean;
 }
 
+/** From the bridge, when a form has been captured in or near its frame. */
+export interface Witness {
+  origin: string;
+  url: string;
+  secrets: string[];
+  /** When it last gathered a form's fields, or 0. */
+  submittedAt: number;
+}
+
 export interface Send {
   url: string;
   method: string;

@@ -9,7 +9,8 @@ import type { signWithPasskey } from "./passkeys.js";
 export class Detail {
   id: string | undefined;
   private shown: ReviewElement | undefined;
-  private isDeciding = false;
+  /** The requests whose decisions are under way. */
+  private readonly deciding = new Set<string | undefined>();
   private readonly content = h("div", "");
   readonly element = h(
     "section",
@@ -53,11 +54,12 @@ export class Detail {
   ) {}
 
   private async decide(work: () => Promise<void>): Promise<void> {
-    this.isDeciding = true;
+    const { id } = this;
+    this.deciding.add(id);
     try {
       await work();
     } finally {
-      this.isDeciding = false;
+      this.deciding.delete(id);
       this.refresh();
     }
   }
@@ -81,7 +83,7 @@ export class Detail {
   private async load(id: string): Promise<void> {
     try {
       const review = await this.api.read("review", { id });
-      if (id !== this.id || this.isDeciding || this.shown?.review?.remaining === review.remaining) return;
+      if (id !== this.id || this.deciding.has(id) || this.shown?.review?.remaining === review.remaining) return;
       const isFirst = !this.shown;
       this.shown = h("confirmgate-review", { actions: this.actions, review });
       this.content.replaceChildren(this.shown);
@@ -89,7 +91,8 @@ export class Detail {
     } catch (error) {
       const { code, message } = error as Refusal;
       const isOver = ["not_pending", "expired", "unknown_request"].includes(code);
-      if (!this.isDeciding && (isOver || !this.shown)) this.say(isOver ? "Not pending" : "Not available", message, id);
+      if (!this.deciding.has(id) && (isOver || !this.shown))
+        this.say(isOver ? "Not pending" : "Not available", message, id);
     }
   }
 

@@ -1,7 +1,7 @@
 // A captured navigation. A tab shows the form page while it waits. A frame just stays loading, so that its parent sees one load.
 
 import { describe } from "../../../errors.js";
-import type { Hop } from "../../../hop.js";
+import { type Hop, settleBoundary } from "../../../hop.js";
 import type { ApprovalRequest } from "../../../index.js";
 import { openPassage } from "../../rules/session.js";
 import { FRAMES } from "../../rules/static.js";
@@ -132,8 +132,15 @@ class Hold {
       if (this.page === page) this.page = undefined;
       // It may only be reloading.
       setTimeout(() => this.page ?? this.forget(), LINGER_MS);
+      this.forgetIfLeft();
     });
     this.moveOn();
+  }
+
+  private async forgetIfLeft(): Promise<void> {
+    const { source } = this.saved;
+    const frame = source && (await chrome.webNavigation.getFrame({ tabId: source.tabId, frameId: source.frameId }));
+    if (!this.page && /^(https?|about|file):/.test(frame?.url ?? "")) this.forget();
   }
 
   forget(): void {
@@ -143,10 +150,9 @@ class Hold {
   }
 }
 
-function hopOf({ args }: ApprovalRequest, redirects: number): Hop {
-  const { method, url, headers, body } = args as {
+function hopOf({ args }: ApprovalRequest, chain: string[]): Hop {
+  const { method, headers, body } = args as {
     method: string;
-    url: string;
     headers: HeadersInit & object;
     body?: string | { base64: string };
   };
@@ -156,7 +162,13 @@ function hopOf({ args }: ApprovalRequest, redirects: number): Hop {
       : body === undefined
         ? body
         : new TextEncoder().encode(body);
-  return { method, url: new URL(url), headers: new Headers(headers), body: bytes, redirects };
+  return {
+    method,
+    url: new URL(chain.at(-1) ?? ""),
+    headers: new Headers(headers),
+    body: bytes,
+    redirects: chain.length - 1,
+  };
 }
 
 /** Takes up the holds of a worker that was stopped, before anything can decide them. */
@@ -167,7 +179,7 @@ export const restored: Promise<void> = chrome.storage.session.get<Record<string,
     const hold = new Hold(key, saved);
     if (request && source)
       hold.start(
-        hopOf(request, chain.length - 1),
+        hopOf(request, chain),
         source,
         chain.map((url) => new URL(url)),
         [],
@@ -187,18 +199,9 @@ async function capture(request: Request, prefix: string): Promise<Hold> {
     const type = request.headers.get("content-type");
     abandon(source.tabId, source.frameId);
     hold.saved.source = source;
-    hold.start(
-      {
-        method: request.method,
-        url,
-        headers: new Headers(body && type ? { "content-type": type } : {}),
-        body,
-        redirects: 0,
-      },
-      source,
-      [url],
-      secrets,
-    );
+    const headers = new Headers(body && type ? { "content-type": type } : {});
+    const hop = { method: request.method, url, headers, body, redirects: 0 };
+    hold.start(settleBoundary((await current()).core, hop), source, [url], secrets);
   } catch (error) {
     hold.end({ notice: { state: "blocked", text: describe(error) } });
   }
@@ -209,7 +212,8 @@ async function capture(request: Request, prefix: string): Promise<Hold> {
 export function abandon(tabId: number, frameId?: number): void {
   for (const hold of holds.values()) {
     const { source } = hold.saved;
-    if (source?.tabId === tabId && (frameId ?? source.frameId) === source.frameId && !hold.isShown) hold.forget();
+    if (source?.tabId === tabId && (frameId === undefined || (frameId === source.frameId && !hold.isShown)))
+      hold.forget();
   }
 }
 

@@ -1,13 +1,15 @@
 // Where a captured navigation came from. Its fetch event has the body, and only `webRequest` knows the rest.
 
+import type { Witness } from "../../page/messages.js";
 import { isRouted } from "../../rules/policy.js";
 import { noteBlocked } from "../blocked.js";
 import { current, isExempt } from "../state.js";
 
 type Details = chrome.webRequest.OnBeforeRequestDetails;
-type Place = Pick<Details, "tabId" | "frameId">;
 
-export interface Source extends Place {
+export interface Source {
+  tabId: number;
+  frameId: number;
   /** Nothing if the user, and not a page, began the navigation. */
   initiator: string | undefined;
   /** The URLs of the frames around it, from the top down. */
@@ -21,16 +23,12 @@ const UNCLAIMED_MS = 3000;
 const SECRETS_MS = 500;
 
 const begun = new Set<Details>();
-/** By tab, the frame that opened it. */
-const openers = new Map<number, Place>();
+/** By tab, the one that opened it. */
+const openers = new Map<number, number>();
 const claiming = new Set<Request>();
 
-export function onOpened({
-  tabId,
-  sourceTabId,
-  sourceFrameId,
-}: chrome.webNavigation.WebNavigationSourceCallbackDetails): void {
-  openers.set(tabId, { tabId: sourceTabId, frameId: sourceFrameId });
+export function onOpened({ tabId, sourceTabId }: chrome.webNavigation.WebNavigationSourceCallbackDetails): void {
+  openers.set(tabId, sourceTabId);
   setTimeout(() => openers.delete(tabId), UNCLAIMED_MS);
 }
 
@@ -74,39 +72,44 @@ async function claim(request: Request, prefix: string): Promise<Details> {
   }
 }
 
-async function ancestorsOf({ tabId, parentFrameId }: Details): Promise<string[]> {
-  const frames = parentFrameId < 0 ? [] : await chrome.webNavigation.getAllFrames({ tabId });
-  const ancestors: string[] = [];
-  for (let id = parentFrameId; id >= 0; ) {
-    const frame = frames?.find((frame) => frame.frameId === id);
-    ancestors.unshift(frame?.url ?? "about:blank");
-    id = frame?.parentFrameId ?? -1;
-  }
-  return ancestors;
+type Frame = chrome.webNavigation.GetAllFrameResultDetails;
+
+function ancestorsOf(parentFrameId: number, frames: Frame[]): string[] {
+  const parent = frames.find(({ frameId }) => frameId === parentFrameId);
+  return parentFrameId < 0 ? [] : [...ancestorsOf(parent?.parentFrameId ?? -1, frames), parent?.url ?? "about:blank"];
 }
 
-/** The document at `place` and what was typed into its secret inputs, if it is of the initiator's origin. */
-async function documentAt({ tabId, frameId }: Place, initiator: string | undefined) {
-  const asked = chrome.tabs.sendMessage<string, string[]>(tabId, "secrets", { frameId }).catch(() => []);
-  const url = (await chrome.webNavigation.getFrame({ tabId, frameId }))?.url ?? "";
-  if (!initiator || URL.parse(url)?.origin !== initiator) return [];
-  const timeUp = new Promise<string[]>((resolve) => setTimeout(resolve, SECRETS_MS, []));
-  return [{ url, secrets: await Promise.race([asked, timeUp]) }];
+/** The frames of a tab that have the initiator's origin. One with no URL of its own may have inherited it. */
+async function witnessesIn(tabId: number, frames: Frame[], initiator: string | undefined): Promise<Witness[]> {
+  const timeUp = new Promise<undefined>((resolve) => setTimeout(resolve, SECRETS_MS));
+  const ask = ({ frameId }: Frame) =>
+    chrome.tabs.sendMessage<string, Witness>(tabId, "witness", { frameId }).catch(() => undefined);
+  const asked = frames.filter(({ url }) => initiator && (!url.startsWith("http") || new URL(url).origin === initiator));
+  const answers = await Promise.all(asked.map((frame) => Promise.race([ask(frame), timeUp])));
+  return answers.filter((answer) => answer !== undefined).filter(({ origin }) => origin === initiator);
 }
+
+const framesOf = async (tabId: number) => (await chrome.webNavigation.getAllFrames({ tabId })) ?? [];
 
 export async function sourceOf(
   request: Request,
   prefix: string,
 ): Promise<{ url: URL; source: Source; secrets: string[] }> {
-  const details = await claim(request, prefix);
-  const { url, tabId, frameId, parentFrameId, initiator } = details;
-  // A form is in the frame that it navigates, in that frame's parent, or in the page that opened the tab.
-  const places = [{ tabId, frameId }, { tabId, frameId: parentFrameId }, openers.get(tabId)];
-  const [ancestors, ...found] = await Promise.all([
-    ancestorsOf(details),
-    ...places.map((place) => (place && place.frameId >= 0 ? documentAt(place, initiator) : [])),
+  const { url, tabId, frameId, parentFrameId, initiator } = await claim(request, prefix);
+  // A form can be in any frame of the tab that it navigates, or of the one that opened it.
+  const [frames, opener] = [await framesOf(tabId), openers.get(tabId)];
+  const found = await Promise.all([
+    witnessesIn(tabId, frames, initiator),
+    opener === undefined ? [] : framesOf(opener).then((frames) => witnessesIn(opener, frames, initiator)),
   ]);
-  const [documents, { referrerPolicy }] = [found.flat(), request];
-  const source = { tabId, frameId, initiator, ancestors, document: documents[0]?.url, referrerPolicy };
-  return { url: new URL(url), source, secrets: documents.flatMap(({ secrets }) => secrets) };
+  const witnesses = found.flat().sort((a, b) => b.submittedAt - a.submittedAt);
+  const source = {
+    tabId,
+    frameId,
+    initiator,
+    ancestors: ancestorsOf(parentFrameId, frames),
+    document: witnesses.find(({ url }) => url.startsWith("http"))?.url,
+    referrerPolicy: request.referrerPolicy,
+  };
+  return { url: new URL(url), source, secrets: witnesses.flatMap(({ secrets }) => secrets) };
 }

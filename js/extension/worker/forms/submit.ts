@@ -1,6 +1,8 @@
 // Sends a captured navigation from the worker, hop by hop, until the browser can take over again.
 
+import { describe as describeError } from "../../../errors.js";
 import { type Hop, nextHop, REDIRECTS } from "../../../hop.js";
+import { readBody } from "../../../streams.js";
 import { openPermit, type Permit } from "../../rules/permit.js";
 import { noteBlocked } from "../blocked.js";
 import { describe, type Sender, throughGate } from "../held.js";
@@ -9,6 +11,8 @@ import { current } from "../state.js";
 import type { Page } from "./display.js";
 import { isFirstParty, navigationHeaders, setCookies } from "./privileges.js";
 import type { Source } from "./source.js";
+
+const LARGEST_REPLY = 64 << 20;
 
 /** What the form page says. */
 export interface Notice {
@@ -20,6 +24,7 @@ export interface Notice {
 export type Ending = { redirect: URL[] } | { page: Page } | { notice: Notice; isEmpty?: true };
 
 export interface Progress extends Omit<Sender, "scope"> {
+  signal: AbortSignal;
   onSending(): Promise<void>;
 }
 
@@ -47,6 +52,19 @@ async function send({ method, url, headers, body }: Hop, source: Source, permit:
   return answer;
 }
 
+const unshown = (cause: string): Ending => ({ notice: { state: "sent", text: `Its reply cannot be shown: ${cause}` } });
+
+async function pageOf(
+  { url }: Hop,
+  status: number,
+  { headers, body: stream }: Response,
+  signal: AbortSignal,
+): Promise<Ending> {
+  const body = stream ? await readBody(stream, LARGEST_REPLY, signal) : new Uint8Array();
+  if (body.length > LARGEST_REPLY) return unshown(`it is larger than ${LARGEST_REPLY >> 20} MiB`);
+  return { page: { url: url.href, status, headers: [...headers], body } };
+}
+
 /** `chain`: the URLs that led to `first`, and its own. It grows with each redirect. */
 export async function submit(
   first: Hop,
@@ -72,18 +90,15 @@ export async function submit(
     const [location] = head.values("location");
     if (head.status === 204 || head.status === 205)
       return { notice: { state: "sent", text: "The server had nothing to show." }, isEmpty: true };
-    if (location === undefined || !REDIRECTS.includes(head.status))
-      return {
-        page: {
-          url: hop.url.href,
-          status: head.status,
-          headers: [...response.headers],
-          body: await response.bytes(),
-        },
-      };
-    response.body?.cancel();
     const state = await current();
-    hop = nextHop(state.core, hop, head.status, location);
+    try {
+      if (location === undefined || !REDIRECTS.includes(head.status))
+        return await pageOf(hop, head.status, response, sender.signal);
+      response.body?.cancel();
+      hop = nextHop(state.core, hop, head.status, location);
+    } catch (error) {
+      return unshown(describeError(error));
+    }
     chain.push(hop.url);
     if (simplyPasses(state, hop)) return { redirect: chain };
   }
