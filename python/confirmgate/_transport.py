@@ -11,12 +11,25 @@ from ._types import Done, Json, Outcome, RunOptions
 
 #: The key of a request's own options among its extensions.
 _OPTIONS = "confirmgate"
+#: That of the requests which have been redirected so far. Each hop inherits the extensions of the one before.
+_REDIRECTED = "confirmgate redirected"
 #: The client makes these from the URL and the body, and does so again for what is sent.
 _FRAMING = ("content-length", "transfer-encoding")
 _RANDOM_BOUNDARY = re.compile("multipart/form-data; boundary=([0-9a-f]{32})")
 
 Run: TypeAlias = Callable[[Json, Callable[[Json], Any], RunOptions], Outcome[Any]]
 RunAsync: TypeAlias = Callable[[Json, Callable[[Json], Awaitable[Any]], RunOptions], Awaitable[Outcome[Any]]]
+
+
+def _earlier_hops(request: Any) -> list[Any]:
+    """A request that is sent again is not a hop after itself."""
+    return [hop for hop in request.extensions.get(_REDIRECTED, ()) if hop is not request]
+
+
+def _has_left_origin(request: Any) -> bool:
+    return any(
+        (hop.url.scheme, hop.url.netloc) != (request.url.scheme, request.url.netloc) for hop in _earlier_hops(request)
+    )
 
 
 class Transport:
@@ -34,11 +47,17 @@ class Transport:
             if random := _RANDOM_BOUNDARY.fullmatch(headers.get("content-type", "")):
                 settled = core.call(Operation.SETTLE_BOUNDARY, sized(body) + text(random[1]))
                 body, headers["content-type"] = settled.data(), f"multipart/form-data; boundary={settled.text()}"
-            shown = {
-                name: core.call(Operation.CONCEAL_HEADER, text(name) + text(value)).optional() or value
+            hidden = {
+                name: concealed
                 for name, value in headers.items()
+                if (concealed := core.call(Operation.CONCEAL_HEADER, text(name) + text(value)).optional())
             }
             base64 = core.call(Operation.BINARY_BODY, sized(body)).optional()
+        if _has_left_origin(request):
+            # The client picks the cookies anew for each hop.
+            dropped = {*hidden, "referer"} - {"cookie"}
+            headers = {name: value for name, value in headers.items() if name not in dropped}
+        shown = {name: hidden.get(name, value) for name, value in headers.items()}
         args: dict[str, Json] = {"method": request.method, "url": str(url), "headers": shown}
         if body:
             args["body"] = {"base64": base64} if base64 else body.decode()
@@ -49,16 +68,17 @@ class Transport:
 
     def _options(self, request: Any) -> RunOptions:
         own: RunOptions = request.extensions.get(_OPTIONS, {})
-        return self._fixed | own
+        options, redirects = self._fixed | own, len(_earlier_hops(request))
+        if not redirects:
+            return options
+        call_id = options.get("call_id")
+        return options | {"token": None, "call_id": call_id and f"{call_id} redirect {redirects}"}
 
     def _answer(self, request: Any, outcome: Outcome[Any]) -> Any:
         if not isinstance(outcome, Done):
             return refuse(outcome)
         if outcome.value.has_redirect_location:
-            # The next hop inherits the extensions, and is an action of its own.
-            options = self._options(request)
-            call_id = options.get("call_id")
-            request.extensions[_OPTIONS] = options | {"token": None, "call_id": call_id and f"{call_id} redirect"}
+            request.extensions = {**request.extensions, _REDIRECTED: [*_earlier_hops(request), request]}
         return outcome.value
 
     def _is_too_large(self, body: bytearray) -> bool:

@@ -21,7 +21,7 @@ class Recorder(BaseHTTPRequestHandler):
         if self.path == "/silent":
             return
         self.send_response(int(self.path[1:]) if self.path[1:].isdigit() else 200)
-        self.send_header("location", "/next")
+        self.send_header("location", self.headers.get("x-go", "/next"))
         self.end_headers()
 
     do_POST = do_GET
@@ -41,7 +41,10 @@ def site():
 
 @pytest.fixture
 def gate(site):
-    policy = {"tools": {"fetch": {"inspect": "http", "hosts": [site.host]}}, "limits": {"bytes": 100_000}}
+    policy = {
+        "tools": {"fetch": {"inspect": "http", "hosts": [site.host, f"localhost:{site.server_port}"]}},
+        "limits": {"bytes": 100_000},
+    }
     with Gate(policy, MemoryStore()) as gate:
         yield gate
 
@@ -99,6 +102,19 @@ def test_each_hop_of_a_redirect_is_an_action_of_its_own(gate, client, site):
     approve(gate, stopped(lambda: post("/307", call_id="1")).outcome.request)
     assert stopped(lambda: post("/307", call_id="1")).outcome.request.args["url"].endswith("/next")
     assert lines(site) == ["POST /303", "GET /next", "POST /307"]
+
+
+def test_a_redirected_request_can_be_sent_again_and_is_the_same_call(gate, client):
+    request = client.build_request("POST", "/303", extensions={"confirmgate": {"call_id": "1"}})
+    approve(gate, stopped(lambda: client.send(request)).outcome.request)
+    assert client.send(request).status_code == 200
+    assert stopped(lambda: client.send(request)).code == "already_used"
+
+
+def test_a_credential_follows_a_redirect_only_within_its_origin(client, site):
+    for target in ("/next", f"http://localhost:{site.server_port}/next"):
+        client.get("/302", headers={"x-api-key": "hunter2", "x-go": target})
+    assert [headers["x-api-key"] for _, path, headers, _ in site.received if path == "/next"] == ["hunter2", None]
 
 
 def test_nothing_goes_that_was_not_shown(client, site):
