@@ -268,11 +268,26 @@ test("a gate that is back first waits for the one that ran the action", needsRed
   const [{ target }, closed] = [proxy, await startRedis()];
   await closed.stop();
   proxy.target = closed.port;
-  await server.kill().then(server.start);
+  await server.kill();
+  const retry = until(() => call(early).catch(() => {}));
+  await server.start();
   await early.recovers();
-  const retry = call(early);
   proxy.target = target;
   assert.deepEqual([(await retry).code, early.effects()], ["already_used", []]);
+});
+
+test("what two gates wrote of one request comes back, and a lost one is not counted", needsRedis, async (t) => {
+  const server = await startRedis();
+  const url = await server.newUrl();
+  const open = () => gateAt(t, url, { policy: { ...policy, maxPending: 2 } });
+  const [agent, approver] = [await open(), await open()];
+  t.after(server.stop);
+  await approver.gate.reject((await agent.request(pay(0), { scope: "a" })).id, { by: "lee" });
+  for (const n of [1, 2]) await agent.request(pay(n), { scope: "b" });
+  await server.kill().then(server.start);
+  await approver.gate.checkpoint();
+  const result = (n, scope) => until(() => agent.result(pay(n), { scope }).catch(() => {}));
+  assert.deepEqual([await result(3, "b"), await result(0, "a")], ["pending", "rejected"]);
 });
 
 test("the command ends when its gate cannot be made", needsRedis, async (t) => {

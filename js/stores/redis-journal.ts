@@ -24,9 +24,9 @@ interface Shard {
 
 /** Joins commits into a few, since each is a round trip. */
 function batches(lost: Kept[]): Kept[] {
-  // A row that points at a request which stays lost would hide the one before it.
+  // A row that points at a request which stays lost must not hide the one before it.
   const keys = new Set(lost.flatMap(({ writes }) => writes.map(({ key }) => key)));
-  const isWhole = ({ target }: Write) => !target || keys.has(target);
+  const isWhole = ({ target, version }: Write) => !target || version === 1 || keys.has(target);
   const joined: Kept[] = [];
   for (const commit of lost) {
     const hasRoom = (joined.at(-1)?.lines.length ?? COMMITS_AT_ONCE) < COMMITS_AT_ONCE;
@@ -47,8 +47,9 @@ export class Journal {
 
   add(id: number, { at, writes, relink }: Commit, lines: Uint8Array): void {
     if (!relink) return;
-    // An open request is not put back, since another gate may have spent it.
-    this.kept.push({ id, at, lines: [lines], writes: writes.filter(({ argsUntil }) => argsUntil === 0), relink });
+    // An open request is not put back, since another gate may have spent it. Nor is what counts it as pending.
+    const hasOpen = writes.some(({ argsUntil }) => argsUntil > 0);
+    this.kept.push({ id, at, lines: [lines], writes: writes.filter(({ target }) => target || !hasOpen), relink });
     if (this.kept.length > KEPT_COMMITS + COMMITS_AT_ONCE) this.kept.splice(0, COMMITS_AT_ONCE);
   }
 
@@ -69,12 +70,11 @@ export class Journal {
   private async findLost(): Promise<void> {
     const own = [...this.kept];
     const survivors = own.length > 0 ? await this.shard.survivors(own.map(({ id }) => id)) : 0;
-    // Within one epoch, what is gone was deleted on purpose.
-    if (!this.isDoubted) return;
-    this.isDoubted = false;
     const gone = new Set(own.slice(survivors));
     this.kept = this.kept.filter((commit) => !gone.has(commit));
-    this.lost.unshift(...batches([...gone]));
+    // Within one epoch, what is gone was deleted on purpose.
+    if (this.isDoubted) this.lost.unshift(...batches([...gone]));
+    this.isDoubted = false;
   }
 
   private async putBack(): Promise<void> {

@@ -1,9 +1,9 @@
 // When a store looks for lost commits, and how long new ones wait for that.
 
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Journal } from "./redis-journal.js";
 import type { RedisClient } from "./redis-shards.js";
 import { Epochs } from "./remote.js";
+import type { Commit } from "./store.js";
 
 /** A server that has just started refuses commands while it loads its data. */
 const MOST_CHECKS = 60;
@@ -27,6 +27,7 @@ function watchersOf(client: RedisClient): Set<WeakRef<Recovery>> {
 
 export class Recovery {
   readonly epochs = new Epochs();
+  private readonly heardOf = new Set<string>();
   private connectedAt = Number.NEGATIVE_INFINITY;
   private resumesAt = 0;
 
@@ -40,14 +41,17 @@ export class Recovery {
 
   /** Even an idle gate puts back what was lost, before another one acts without it. */
   reconnected(): void {
-    this.connectedAt = performance.now();
+    if (this.heardOf.size > 0) this.connectedAt = performance.now();
     this.checkSoon(MOST_CHECKS);
   }
 
   see(shard: number, epoch: Buffer): void {
-    if (!this.epochs.see(String(epoch), shard)) return;
+    const name = String(epoch);
+    // Also for a shard that this store has not used before.
+    if (!this.heardOf.has(name)) this.resumesAt = this.connectedAt + OTHERS_RECONNECT_MS;
+    this.heardOf.add(name);
+    if (!this.epochs.see(name, shard)) return;
     (this.journals[shard] as Journal).isDoubted = true;
-    this.resumesAt = this.connectedAt + OTHERS_RECONNECT_MS;
     this.checkSoon(MOST_CHECKS);
   }
 
@@ -62,9 +66,8 @@ export class Recovery {
     await Promise.all(this.journals.map(check));
   }
 
-  /** Gives a promise if a change of rows has to wait for the other gates. */
-  pause(): Promise<void> | undefined {
-    const left = this.resumesAt - performance.now();
-    return left > 0 ? sleep(left) : undefined;
+  /** For how many milliseconds a commit has yet to wait for the other gates. */
+  pauseFor({ writes }: Commit): number {
+    return writes.length > 0 ? Math.max(0, this.resumesAt - performance.now()) : 0;
   }
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { GateError } from "../index.js";
 import { PAGE } from "./common.js";
 import { chains, cutAudit, entries, recent } from "./redis-audit.js";
@@ -82,7 +83,7 @@ export function redisStore(client: RedisClient, { prefix = "confirmgate" }: { pr
     const journal = journals[shard] as Journal;
     for (;;) {
       while (journal.isBehind) await journal.check();
-      if (commit.writes.length > 0) await recovery.pause();
+      if (recovery.pauseFor(commit)) await sleep(recovery.pauseFor(commit));
       const id = await append(shard, commit, undefined);
       if (id !== BEHIND) return id > 0;
     }
@@ -105,7 +106,7 @@ export function redisStore(client: RedisClient, { prefix = "confirmgate" }: { pr
     const journal = journals[shard] as Journal;
     let id = 0;
     await (lanes[shard] as Lanes).append(link, async (place): Promise<Appended> => {
-      if (!batch && journal.isBehind) id = BEHIND;
+      if (!batch && (journal.isBehind || recovery.pauseFor(commit))) id = BEHIND;
       if (id || epochs.hasOutlived(commit)) return { status: "conflict", spare: undefined };
       const start = [place?.lane.name ?? "", `${at}`, shard, epochs.name(shard), batch ? `${batch}` : false];
       const json = JSON.stringify([...start, guesses, described]);

@@ -89,7 +89,7 @@ impl<'a> Turn<'_, 'a> {
         match self.latest(self.request(id)?)? {
             Found::Some(request) => self.resume(run, request, false),
             Found::Unreadable => self.block(run, Some(id), Code::BadSignature, UNREADABLE),
-            Found::Nothing => self.block(run, Some(id), Code::Expired, "nobody decided in time"),
+            Found::Nothing => self.block(run, Some(id), Code::Expired, "the store no longer has the request"),
         }
     }
 
