@@ -48,6 +48,18 @@ async function start(t, options) {
   return { ...agent, home, server, page };
 }
 
+test("another request opens while a decision is under way", needsChromium, async (t) => {
+  const { page, request } = await start(t);
+  const [first, second] = [await request(mail), await request(refund(777))];
+  const stalled = new Promise((resolve) => page.route(/approve/, resolve));
+  await page.click(`a[href$="${first.id}"]`);
+  await click(page, "Approve");
+  const route = await stalled;
+  await page.click(`a[href$="${second.id}"]`);
+  await page.locator("confirmgate-review").getByText("777").waitFor();
+  await route.continue();
+});
+
 test("a request appears live, is edited and approved, and runs as edited", needsChromium, async (t) => {
   const { page, request, approved, run } = await start(t);
   await assertPresentable(page, "empty");

@@ -5,6 +5,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { json } from "node:stream/consumers";
 import { describe, test } from "node:test";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { Client } from "@modelcontextprotocol/client";
@@ -254,9 +255,9 @@ test("a tool whose definition changes needs confirmation again", async (t) => {
 });
 
 /** The proxy with no client library, before a server that gives each request back. */
-async function rawProxy(t, server) {
+async function rawProxy(t, server, options = []) {
   const bank = await newBank();
-  const child = spawn(process.execPath, [cli, "mcp", "--wait", "0", "--", ...server], {
+  const child = spawn(process.execPath, [cli, "mcp", "--wait", "0", ...options, "--", ...server], {
     env: { ...bank.env, LOG: join(bank.cwd, "log") },
   });
   t.after(() => child.kill());
@@ -325,6 +326,22 @@ test("a running call keeps its id, and the proxy ends though its server does not
   child.stdin.end();
   await once(child, "exit");
   assert.equal(process.kill(pid), true);
+});
+
+test("a call whose connection to an HTTP server drops has an unknown outcome", async (t) => {
+  const server = createServer(async (request, response) => {
+    const { id, method } = await json(request);
+    if (method === "tools/call") return request.socket.destroy();
+    response.setHeader("content-type", "application/json");
+    response.end(JSON.stringify({ jsonrpc: "2.0", id, result: { tools: [{ name: "slow" }] } }));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close().closeAllConnections());
+  const { send, gate } = await rawProxy(t, [], ["--url", `http://127.0.0.1:${server.address().port}/`]);
+  const { error } = await send({ id: 1, method: "tools/call", params: { name: "slow" } });
+  assert.match(error.message, /may or may not have taken effect/);
+  await send({ id: 2, method: "tools/list" });
+  assert.equal((await all(gate.unknown())).length, 1);
 });
 
 test("a line separator in a string ends no message, on Node 24 too", needsRuntimes, () => {

@@ -43,6 +43,8 @@ export interface Surroundings {
 type Round = { action: Action } & ({ form: Form } | { grant: Grant; state: unknown });
 
 const NO_SUCH_TOOL = schemaOf(() => Promise.reject(new Error("the server has no such tool")));
+/** The client wants no answer to a call that it has cancelled. */
+const BY_CLIENT = new DOMException("the client cancelled the call", "AbortError");
 const failure = (name: string) => Object.assign(new Error(name), { name });
 
 export class Calls {
@@ -82,7 +84,8 @@ export class Calls {
     try {
       await this.decide(request, line, cancel.signal);
     } catch (error) {
-      if (!cancel.signal.aborted) this.refuse(request, `Not run: ${(error as Error).message}`);
+      const cause = cancel.signal.aborted ? cancel.signal.reason : error;
+      if (cause !== BY_CLIENT) this.refuse(request, `Not run: ${(cause as Error).message}`);
     } finally {
       this.held.delete(request.id);
     }
@@ -197,12 +200,12 @@ export class Calls {
     const sent = this.forwarded.get(id);
     this.forwarded.delete(id);
     sent?.grant.finish(failure("Cancelled"), "unknown");
-    this.held.get(id)?.abort();
+    this.held.get(id)?.abort(BY_CLIENT);
     return !sent && this.held.has(id);
   }
 
   cancelHeld(): void {
-    for (const cancel of this.held.values()) cancel.abort();
+    for (const cancel of this.held.values()) cancel.abort(new Error("the proxy or its server has ended"));
   }
 
   /** Takes the server's answer. Says whether it was to a call. */
@@ -228,11 +231,19 @@ export class Calls {
     return true;
   }
 
-  /** Ends the calls that the server never answered. */
-  async abandon(): Promise<void> {
-    const message = "the server ended without an answer, so the call may or may not have taken effect";
-    for (const id of this.forwarded.keys()) this.around.reply({ id, error: { code: Failure.Internal, message } });
-    const open = [...this.forwarded.values(), ...this.rounds.values()];
-    await Promise.all(open.map((call) => "grant" in call && call.grant.finish(failure("Abandoned"), "unknown")));
+  /** Ends a call that the server has and will not answer. Says whether there was one. */
+  lose(id: Id, cause: string): boolean {
+    const sent = this.forwarded.get(id);
+    if (!sent) return false;
+    this.forwarded.delete(id);
+    const message = sent.grant.isRead ? cause : `${cause}. The call may or may not have taken effect`;
+    this.around.reply({ id, error: { code: Failure.Internal, message } });
+    sent.grant.finish(failure("Unanswered"), "unknown");
+    return true;
+  }
+
+  abandon(): void {
+    for (const id of this.forwarded.keys()) this.lose(id, "the server ended without an answer");
+    for (const round of this.rounds.values()) if ("grant" in round) round.grant.finish(failure("Abandoned"), "unknown");
   }
 }

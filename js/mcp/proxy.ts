@@ -18,9 +18,10 @@ export async function proxy(server: Server, settings: Settings): Promise<number>
   let capabilities: unknown;
   const calls = new Calls({ ...settings, catalog, client, upstream, reply, capabilities: () => capabilities });
 
-  function fromServer(message: Message, line: string): void {
+  function fromServer(message: Message, line: string, isUnanswered = false): void {
     const { id, method, result } = message;
     if (method === "notifications/tools/list_changed") catalog.forget();
+    if (isUnanswered && calls.lose(id as Id, `${message.error?.message}`)) return;
     if (method === undefined && (own.take(message) || calls.answer(message, () => write(line)))) return;
     if (method === undefined && listings.delete(id as Id) && result) {
       const tools = toolsIn(result);
@@ -59,6 +60,6 @@ export async function proxy(server: Server, settings: Settings): Promise<number>
   process.stdin.destroy();
   calls.cancelHeld();
   await upstream.close();
-  await calls.abandon();
+  calls.abandon();
   return code;
 }

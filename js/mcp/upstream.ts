@@ -19,7 +19,8 @@ export interface Upstream {
   ended: Promise<number>;
 }
 
-type Receive = (message: Message, line: string) => void;
+/** `isUnanswered`: the message is an error of our own making, since no answer came. */
+type Receive = (message: Message, line: string, isUnanswered?: boolean) => void;
 
 const GRACE_MS = 1000;
 
@@ -44,7 +45,10 @@ async function startCommand([command = "", ...args]: string[], receive: Receive)
   await new Promise((started, failed) => {
     child.on("spawn", started).on("error", (error) => failed(new Error(`cannot start the server: ${error.message}`)));
   });
-  const ended = new Promise<number>((resolve) => child.on("close", (code) => resolve(code ?? 1)));
+  const ended = new Promise<number>((resolve) => {
+    child.on("close", (code) => resolve(code ?? 1));
+    child.on("exit", (code) => setTimeout(resolve, GRACE_MS, code ?? 1).unref());
+  });
   child.stdin.on("error", () => {});
   readLines(child.stdout, (line) => {
     const message = parse(line);
@@ -73,12 +77,12 @@ async function connect({ url = "", header = [] }: Server, receive: Receive): Pro
   );
   const transport = new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } });
   const open = new Map<Id | undefined, { method: string | undefined; stop: AbortController | undefined }>();
-  const deliver = (message: Message) => {
+  const deliver = (message: Message, isUnanswered = false) => {
     const version = message.result?.protocolVersion;
     if (open.get(message.id)?.method === "initialize" && typeof version === "string")
       transport.setProtocolVersion(version);
     if (message.method === undefined) open.delete(message.id);
-    receive(message, spell(message));
+    receive(message, spell(message), isUnanswered);
   };
   transport.onmessage = (message) => deliver(message as Message);
   await transport.start();
@@ -99,7 +103,7 @@ async function connect({ url = "", header = [] }: Server, receive: Receive): Pro
       // So that a client which probes for the newer revision goes on to the handshake.
       const code = method === "server/discover" ? Failure.NoSuchMethod : Failure.Internal;
       if (own && open.get(id) === own)
-        deliver({ id: id as Id, error: { code, message: `the server failed: ${cause}` } });
+        deliver({ id: id as Id, error: { code, message: `the server failed: ${cause}` } }, true);
     };
     const options = {
       headers,
