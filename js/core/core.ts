@@ -6,11 +6,12 @@ import { TapeWriter } from "./tape.js";
 import type { Limits } from "./unfit.js";
 
 /** From this size of arguments, a call out to a native hash costs less than it saves. */
-const HOST_HASH_FROM = 1536;
+const HOST_HASH_FROM = 384;
 
+/** A native hash, which is lent to the core. A digest has one character for each byte, which costs less than a buffer. */
 export interface Sha256 {
-  update(bytes: Uint8Array): unknown;
-  digest(): Uint8Array;
+  whole(bytes: Uint8Array): string;
+  start(): { update(bytes: Uint8Array): unknown; digest(encoding: "binary"): string };
 }
 
 export type ModuleName = "core" | "review" | "shell" | "sql";
@@ -18,8 +19,7 @@ export type ModuleName = "core" | "review" | "shell" | "sql";
 /** What differs from one JavaScript runtime to another. */
 export interface Platform {
   wasm(name: ModuleName): WebAssembly.Module | Promise<WebAssembly.Module>;
-  /** Starts a native hash, which is lent to the core for large arguments. */
-  sha256?: (() => Sha256) | undefined;
+  sha256?: Sha256 | undefined;
   /** The folder of the gate's own files, which the shell inspector protects. */
   home?(): string | undefined;
   /** The variables of the environment that hold one of these, which it protects too. */
@@ -81,14 +81,16 @@ export class Core {
   private start(): Instance {
     const { platform } = this;
     const view = (at: number, length: number) => new Uint8Array(memory.buffer, at, length);
-    let hash: Sha256 | undefined;
+    let hash: ReturnType<Sha256["start"]> | undefined;
     const host = {
       random: (at: number, length: number) => void crypto.getRandomValues(view(at, length)),
       sha256(at: number, length: number, digestAt: number) {
-        hash ??= platform.sha256?.();
-        hash?.update(view(at, length));
-        if (!digestAt || !hash) return;
-        view(digestAt, 32).set(hash.digest());
+        const [sha256, bytes] = [platform.sha256 as Sha256, view(at, length)];
+        if (!digestAt) hash ??= sha256.start();
+        hash?.update(bytes);
+        if (!digestAt) return;
+        const [digest, out] = [hash?.digest("binary") ?? sha256.whole(bytes), view(digestAt, 32)];
+        for (let index = 0; index < 32; index++) out[index] = digest.charCodeAt(index);
         hash = undefined;
       },
       consult: (side: number, at: number, length: number, answerAt: number, capacity: number) => {

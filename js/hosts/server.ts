@@ -7,9 +7,19 @@ const OWN = /^CONFIRMGATE_(SECRET|STORE|KEY_PASSPHRASE)$/;
 const mayRead = (variable?: string) =>
   typeof Deno === "undefined" || Deno.permissions.querySync({ name: "env", variable }).state === "granted";
 
+let loaded: typeof import("node:crypto") | undefined;
+
+function nodeCrypto() {
+  loaded ??= process.getBuiltinModule("node:crypto");
+  return loaded;
+}
+
 /** What a runtime with Node's modules can lend. They are asked for when needed, which keeps them from bundlers. */
 export const lent: Omit<Host, "wasm"> = {
-  sha256: () => process.getBuiltinModule("node:crypto").createHash("sha256"),
+  sha256: {
+    whole: (bytes) => nodeCrypto().hash("sha256", bytes, "binary"),
+    start: () => nodeCrypto().createHash("sha256"),
+  },
   home: () => (mayRead("CONFIRMGATE_HOME") && process.env.CONFIRMGATE_HOME) || undefined,
   secretVariables(secrets) {
     const { Buffer } = process.getBuiltinModule("node:buffer");
