@@ -44,7 +44,9 @@ let submittedAt = 0;
 
 function witness(): Witness {
   const spelt = secrets().flatMap((value) => [value, misread(value)]);
-  return { origin, url: location.href, secrets: [...new Set(spelt)], submittedAt };
+  const told = { origin, url: location.href, secrets: [...new Set(spelt)], submittedAt };
+  submittedAt = 0;
+  return told;
 }
 
 function replyOf(response: Response, { redirected, isUnfollowed, location }: Deliver, isOpaque: boolean): Verdict {

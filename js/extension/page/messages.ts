@@ -58,7 +58,7 @@ export interface Witness {
   origin: string;
   url: string;
   secrets: string[];
-  /** When it last gathered a form's fields, or 0. */
+  /** When it gathered a form's fields, or 0 if it has not since it was last asked. */
   submittedAt: number;
 }
 

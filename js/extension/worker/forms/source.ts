@@ -98,6 +98,8 @@ export async function sourceOf(
   const { url, tabId, frameId, parentFrameId, initiator } = await claim(request, prefix);
   // A form can be in any frame of the tab that it navigates, or of the one that opened it.
   const [frames, opener] = [await framesOf(tabId), openers.get(tabId)];
+  // Without a form, a frame most likely navigates itself.
+  frames.sort((a, b) => Number(b.frameId === frameId) - Number(a.frameId === frameId));
   const found = await Promise.all([
     witnessesIn(tabId, frames, initiator),
     opener === undefined ? [] : framesOf(opener).then((frames) => witnessesIn(opener, frames, initiator)),
