@@ -243,7 +243,7 @@ test("a mistake in a policy is an error that names its path", async () => {
     [{ tools: { t: { lanes: "read" } } }, "policy.tools.t.lanes: unknown field"],
     [{ tools: { t: { inspect: undefined, lane: "read" } } }, "policy.tools.t.inspect"],
     [{ tools: { t: { approvalSeconds: 0 } } }, "policy.tools.t.approvalSeconds"],
-    [{ tools: { "t*": { definition: "0" } } }, "a pattern cannot have a definition"],
+    [{ tools: { "t*": { definition: "0" } } }, 'policy.tools["t*"]: a pattern cannot have a definition'],
     [{ tools: { t: { hosts: ["a.test"] } } }, "policy.tools.t.hosts: needs inspect"],
     [{ limits: { depth: 1e6 } }, "policy.limits"],
     [rule({ a: { maxx: 1 } }), "policy.tools.t.rules[0].when.a.maxx: unknown field"],
