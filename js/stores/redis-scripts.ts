@@ -41,13 +41,14 @@ local function epoch()
 end
 local function read(key)
   local stored = redis.call('GET', prefix .. 'r:' .. key)
-  if not stored then return 0, false, '' end
+  if not stored then return 0, '' end
   local version, written, target, list, at = struct.unpack('<Isss', stored)
-  return version, written ~= '' and written ~= epoch(), list, target, stored, at
+  return version, list, written, target, stored, at
 end
 local function load(key, with_args)
-  local version, doubted, _, target, stored, at = read(key)
+  local version, _, written, target, stored, at = read(key)
   if not stored then return {} end
+  local doubted = written ~= '' and written ~= epoch()
   local args = with_args and redis.call('GET', prefix .. 'a:' .. key) or ''
   return { version, string.sub(stored, at), args, doubted and 1 or 0, target, target ~= '' and with_args ~= nil and load(target) or {} }
 end
@@ -81,12 +82,12 @@ if earlier then return { 'conflict', epoch(), {}, {}, tonumber(earlier) } end
 if epoch() ~= expected and expected ~= '' and not batch then return { 'moved', epoch(), spare(), {} } end
 local is_right, versions, lists = true, {}, {}
 for _, guess in ipairs(guesses) do
-  local version, _, list = read(guess[1])
+  local version, list = read(guess[1])
   is_right, versions[guess[1]], lists[guess[1]] = is_right and version == guess[2], version, list
 end
 for _, write in ipairs(writes) do
-  local key, _ = write[1], nil
-  if not versions[key] then versions[key], _, lists[key] = read(key) end
+  local key = write[1]
+  if not versions[key] then versions[key], lists[key] = read(key) end
   is_right = is_right and versions[key] == write[2] - 1
 end
 if not (is_right or batch) then
