@@ -54,7 +54,11 @@ export default async function () {
     ["shell, mini-swe-agent", "command", commands("mini-swe-agent"), 10, 1 / 4],
     ["shell, NL2Bash", "command", commands("nl2bash"), 10, 1 / 4],
     ["SQL, Spider", "sql", corpus("spider/dev-gold.jsonl").map(({ sql }) => sql), 20, 1 / 2],
-    ["GraphQL, the labelled cases", "query", read("../pkg-tests/cases/graphql.jsonl").map(({ query }) => query)],
+    [
+      "GraphQL, the labelled cases",
+      "query",
+      read("../pkg-tests/inspectors/cases/graphql.jsonl").map(({ query }) => query),
+    ],
     ["HTTP, a GET with a query", "url", urls],
   ]) {
     const ours = typical(tool, texts);

@@ -5,7 +5,7 @@ declare module "*.css" {
   export default text;
 }
 
-/** `js/review/page/app.ts`, bundled. */
+/** `js/ui/inbox/page/app.ts`, bundled. */
 declare const INBOX_SCRIPT: string;
 
 declare module "*.wasm" {

@@ -200,7 +200,7 @@ export interface CallOptions {
   /** Values to mask wherever they occur in the arguments, like those of a field named `password`. */
   secrets?: readonly string[] | undefined;
   /** `unknown`: an error of `execute` does not show that the action had no effect, so its outcome stays open. */
-  ifThrown?: "failed" | "unknown" | undefined;
+  ifThrown?: "failed" | "unknown" | ((error: unknown) => "failed" | "unknown" | "suspended") | undefined;
   dryRun?: boolean | undefined;
   /** Asks or refuses even where the policy would not. The audit keeps the reason. */
   floor?: { lane: "confirm" | "deny"; reason: string } | undefined;

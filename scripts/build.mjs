@@ -8,6 +8,9 @@ import { ensureRust, MODULES, WASM } from "./toolchain.mjs";
 
 process.chdir(root);
 
+const isQuick = Boolean(process.env.CONFIRMGATE_QUICK);
+const PROFILE = isQuick ? "quick" : "release";
+
 async function stage(stamp, inputs, work) {
   const below = (path) =>
     statSync(path).isDirectory()
@@ -15,7 +18,7 @@ async function stage(stamp, inputs, work) {
           .sort()
           .flatMap((name) => below(join(path, name)))
       : path;
-  const hash = createHash("sha256");
+  const hash = createHash("sha256").update(stamp.startsWith("generated") ? PROFILE : "");
   for (const file of inputs.flatMap(below)) hash.update(file).update(readFileSync(file));
   const digest = hash.digest("hex");
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
@@ -33,12 +36,22 @@ function installPackages() {
 
 async function buildModule(name) {
   const target = JSON.parse(output("cargo", ["metadata", "--format-version=1", "--no-deps"])).target_directory;
-  const build = ["rustc", "--locked", "--release", "--lib", "--crate-type=cdylib", "--target", WASM];
+  const build = ["rustc", "--locked", `--profile=${PROFILE}`, "--lib", "--crate-type=cdylib", "--target", WASM];
   // Only the core is on the path of every call. At level 3 it is larger and no faster.
   const level = `-Copt-level=${name === "core" ? 2 : "s"}`;
-  run("cargo", [...build, "--no-default-features", `--features=${name}-module`, "--", "-Cstrip=symbols", level]);
+  run("cargo", [
+    ...build,
+    "--no-default-features",
+    `--features=${name}-module`,
+    "--",
+    "-Cstrip=symbols",
+    ...(isQuick ? [] : [level]),
+  ]);
   const { polish } = await import("./polish.mjs");
-  writeFileSync(`generated/${name}.wasm`, polish(readFileSync(join(target, WASM, "release/confirmgate.wasm"))));
+  writeFileSync(
+    `generated/${name}.wasm`,
+    polish(readFileSync(join(target, WASM, PROFILE, "confirmgate.wasm")), isQuick),
+  );
 }
 
 async function buildCore() {
@@ -46,7 +59,10 @@ async function buildCore() {
   rmSync("generated", { recursive: true, force: true });
   mkdirSync("generated");
   for (const name of MODULES) await buildModule(name);
-  writeFileSync("generated/policy.schema.json", `${await generateTypes("policy", "policy", "policy/src/lib.rs")}\n`);
+  writeFileSync(
+    "generated/policy.schema.json",
+    `${await generateTypes("policy", "policy", "crates/policy/src/lib.rs")}\n`,
+  );
   await generateTypes("review", "review-model", "src/review/model.rs");
 }
 
@@ -76,8 +92,7 @@ if (!process.env.CONFIRMGATE_INSTALLING) {
     "generated/.stamp",
     [
       "src",
-      "policy",
-      "sql",
+      "crates",
       "examples/json_schema.rs",
       "Cargo.toml",
       "Cargo.lock",

@@ -18,10 +18,10 @@ const PUBLIC = Object.fromEntries(
 );
 const ENTRIES = {
   ...PUBLIC,
-  ...Object.fromEntries(["web", "workerd", "inline"].map((host) => [host, `js/hosts/${host}.ts`])),
+  ...Object.fromEntries(["web", "workerd", "inline"].map((host) => [host, `js/runtimes/${host}.ts`])),
   cli: "js/cli/main.ts",
-  hook: "js/hook/index.ts",
-  "hook-helper": "js/hook/helper.ts",
+  hook: "js/integrations/hook/index.ts",
+  "hook-helper": "js/integrations/hook/helper.ts",
 };
 
 /** One file for each entry point starts fastest. They import each other, so there is one GateError. */
@@ -58,7 +58,7 @@ export async function bundle() {
   const page = await build({
     bundle: true,
     loader,
-    entryPoints: ["js/review/page/app.ts"],
+    entryPoints: ["js/ui/inbox/page/app.ts"],
     minify: true,
     write: false,
   });
@@ -71,14 +71,14 @@ export async function bundle() {
   // Pages load these, so they are small. A service worker may not call `import()`, so it gets them in one file.
   const split = {
     name: "split",
-    setup: (bundler) => bundler.onResolve({ filter: /occasional/ }, ({ path }) => ({ path, external: true })),
+    setup: (bundler) => bundler.onResolve({ filter: /\/lazy\.js$/ }, () => ({ path: "./lazy.js", external: true })),
   };
   const shareError = {
     name: "share",
     setup: (bundler) => bundler.onResolve({ filter: /gate-error/ }, () => ({ path: "./slim.js", external: true })),
   };
   await small({ ...modern, entryPoints: { slim }, plugins: [split] });
-  await small({ ...modern, entryPoints: { occasional: "js/occasional.ts" }, plugins: [shareError] });
+  await small({ ...modern, entryPoints: { lazy: "js/gate/lazy.ts" }, plugins: [shareError] });
   await small({ ...modern, entryPoints: { worker: ENTRIES.web }, plugins: [] });
   // A hook starts for every tool call, and CommonJS starts sooner.
   await build({

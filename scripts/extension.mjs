@@ -14,7 +14,7 @@ const forBrowser = {
   name: "browser",
   setup: (bundler) =>
     bundler.onResolve({ filter: /\/index\.js$/ }, ({ path, resolveDir }) =>
-      resolve(resolveDir, path) === resolve("js/index.js") ? { path: resolve("js/hosts/web.ts") } : undefined,
+      resolve(resolveDir, path) === resolve("js/index.js") ? { path: resolve("js/runtimes/web.ts") } : undefined,
     ),
 };
 

@@ -7,7 +7,7 @@ import { ensureCargoTool, ensureRust } from "./toolchain.mjs";
 
 const read = (path) => readFileSync(join(root, path), "utf8");
 const cases = (name, field) =>
-  read(`pkg-tests/cases/${name}.jsonl`)
+  read(`pkg-tests/inspectors/cases/${name}.jsonl`)
     .trim()
     .split("\n")
     .map((line) => JSON.parse(line)[field]);

@@ -5,7 +5,7 @@ import binaryen from "binaryen";
 const FEATURES = "BulkMemory BulkMemoryOpt Multivalue MutableGlobals NontrappingFPToInt ReferenceTypes SignExt SIMD128";
 const DESCRIPTIONS = "__wasm_bindgen_unstable";
 
-export function polish(bytes) {
+export function polish(bytes, isQuick) {
   const module = binaryen.readBinary(bytes);
   module.setFeatures(FEATURES.split(" ").reduce((all, name) => all | binaryen.Features[name], 0));
   const each = (count, info) => Array.from({ length: count }, (_, index) => info(index));
@@ -22,7 +22,8 @@ export function polish(bytes) {
   }
   binaryen.setOptimizeLevel(2);
   binaryen.setShrinkLevel(1);
-  module.optimize();
+  if (isQuick) module.runPasses(["remove-unused-module-elements"]);
+  else module.optimize();
   const polished = Buffer.from(module.emitBinary());
   // The section comes last. Before its name are the name's length, and its own id and three-byte size.
   const whole = polished.subarray(0, polished.lastIndexOf(DESCRIPTIONS) - 5);

@@ -14,7 +14,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, dirname, join, resolve } from "node:path";
+import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { installWheel, runPythonTool } from "./python.mjs";
 import { runRuntimeTool } from "./runtimes.mjs";
@@ -70,8 +70,8 @@ function testPackage() {
     if (!existsSync(link)) symlinkSync(join(root, "node_modules", name), link, "junction");
   }
   cpSync(join(root, "pkg-tests"), join(project, "tests"), { recursive: true });
-  const isWanted = (name) => name.endsWith(".test.mjs") && (!isFull || FULL_RUN.includes(name.split(".")[0]));
-  const files = readdirSync(join(project, "tests")).filter(isWanted);
+  const isWanted = (name) => name.endsWith(".test.mjs") && (!isFull || FULL_RUN.includes(basename(name, ".test.mjs")));
+  const files = readdirSync(join(project, "tests"), { recursive: true }).filter(isWanted);
   const env = {
     ...userEnv,
     ...(isFull && { CONFIRMGATE_FULL: "1", CONFIRMGATE_NO_SKIPS: "1" }),

@@ -1,7 +1,7 @@
 //! The fields of a stored row: fixed-size bytes, little-endian numbers and sized strings.
 
 use crate::append::push_bytes;
-use crate::bits::Bits;
+use crate::crypto::bits::Bits;
 
 /// A length below this takes one byte. Any other is this byte, and four more.
 const LONG: u8 = 0xff;

@@ -4,7 +4,7 @@ use base64::Engine as _;
 use memchr::memmem;
 
 use crate::KeyRing;
-use crate::bits::Bits;
+use crate::crypto::bits::Bits;
 
 const CREDENTIAL_WORDS: [&str; 11] = [
     "auth",

@@ -25,26 +25,20 @@
     deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)
 )]
 
-mod action;
 mod address;
 mod append;
 mod approval;
 pub mod approver;
 mod args;
 pub mod audit;
-mod bits;
 mod clock;
+mod crypto;
 mod error;
-mod escape;
 mod fields;
 pub mod http_message;
 mod inspect;
-mod keys;
-mod outline;
 mod policy;
 pub mod review;
-pub mod seal;
-mod token;
 #[cfg(all(target_arch = "wasm32", feature = "core-module"))]
 mod wasm;
 #[cfg(all(
@@ -53,16 +47,17 @@ mod wasm;
 ))]
 mod wasm_side;
 
-pub use action::{Action, Digest, Fault, HostSha256};
 pub use approval::{
     Ballot, Call, Caller, Claim, Core, Ending, Outcome, Proposal, Random, Request, RequestId, Role, Row,
     RowKey, Step, Subject, Write, Writes,
 };
+pub use args::action::{Action, Digest, Fault, HostSha256};
 pub use args::{Args, Limits};
-pub use bits::Bits;
+pub use crypto::bits::Bits;
+pub use crypto::keys::KeyRing;
+pub use crypto::seal;
+pub use crypto::token::Token;
 pub use error::{Code, Error};
 pub use inspect::shell::Shell;
 pub use inspect::{ShellWalker, SqlInspector, Surroundings};
-pub use keys::KeyRing;
 pub use policy::{Lane, Policy, PolicySource, Ruling, Verdict};
-pub use token::Token;

@@ -76,8 +76,8 @@ pub fn hold_and_review(tool: &str, args: &Args<'_>) {
     let core = &mut core();
     let Some(value) = hold(core, tool, args) else { return };
     let call = Call::Review { id: Some(confirmgate::Bits::ZERO), history: Some("") };
-    let Some(Outcome::Dossier(dossier)) = decide(core, &call, args.tape(), |_| &value) else {
-        panic!("no dossier")
+    let Some(Outcome::ReviewInput(input)) = decide(core, &call, args.tape(), |_| &value) else {
+        panic!("no input")
     };
-    assert!([false, true].iter().all(|reveal| review::review(&dossier, *reveal).is_some()));
+    assert!([false, true].iter().all(|reveal| review::review(&input, *reveal).is_some()));
 }

@@ -32,7 +32,7 @@ libfuzzer_sys::fuzz_target!(|input: (&[u8], &[u8], &[u8])| {
     for call in &calls {
         match decide(core, call, if tape.is_empty() { args.tape() } else { tape }, load) {
             Some(Outcome::Execute { .. }) => panic!("a forged record ran"),
-            Some(Outcome::Dossier(dossier)) => drop(review::review(&dossier, false)),
+            Some(Outcome::ReviewInput(input)) => drop(review::review(&input, false)),
             _ => {}
         }
     }

@@ -1,11 +1,11 @@
 import { open } from "node:fs/promises";
 import { type Command, InvalidArgumentError } from "commander";
-import { readText } from "../home/files.js";
 import type { AuditEntry, Gate } from "../index.js";
-import { lineSplitter } from "../lines.js";
-import { describeEntry, escapeHidden } from "../review/text.js";
+import { describeEntry, escapeHidden } from "../ui/element/text.js";
 import { say, wholeNumber, withGate, writeLines } from "./context.js";
+import { readText } from "./home/files.js";
 import { fullId } from "./ids.js";
+import { lineSplitter } from "./lines.js";
 
 const EXACT = ["event", "tool", "scope", "by", "requester", "request", "lane"] as const;
 const UNITS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };

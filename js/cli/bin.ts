@@ -2,8 +2,8 @@
 // A hook runs for every tool call, so it does not wait for the rest of the command line to load.
 
 import { parseArgs } from "node:util";
-import { block, runHook } from "../hook/process.js";
-import { DEFAULT_WAIT_SECONDS, waitSeconds } from "../patience.js";
+import { block, runHook } from "../integrations/hook/process.js";
+import { DEFAULT_WAIT_SECONDS, waitSeconds } from "../integrations/wait-timeout.js";
 
 const [command, ...args] = process.argv.slice(2);
 

@@ -3,14 +3,14 @@
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { type HomeOptions, homePolicy } from "../home/index.js";
-import { type HomeGateOptions, openWith } from "../home/open.js";
-import { namedStore } from "../home/options.js";
-import { gateOwning } from "../home/owning.js";
-import { homePaths } from "../home/paths.js";
 import { type Gate, GateError, type Policy, type Store } from "../index.js";
-import { DEFAULT_WAIT_SECONDS, waitSeconds } from "../patience.js";
-import { escapeHidden } from "../review/text.js";
+import { DEFAULT_WAIT_SECONDS, waitSeconds } from "../integrations/wait-timeout.js";
+import { escapeHidden } from "../ui/element/text.js";
+import { type HomeOptions, homePolicy } from "./home/index.js";
+import { type HomeGateOptions, openWith } from "./home/open.js";
+import { namedStore } from "./home/options.js";
+import { gateOwning } from "./home/owning.js";
+import { homePaths } from "./home/paths.js";
 
 export const USAGE_ERROR = 2;
 

@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { isDeepStrictEqual } from "node:util";
 import { type ApprovalRequest, createGate, type Gate, GateError, type Outcome } from "../index.js";
-import { sqliteStore } from "../stores/sqlite.js";
+import { sqliteStore } from "../stores/sqlite/index.js";
 
 type Print = (line: string) => void;
 type Result = { status: "done" } | Exclude<Outcome, { status: "done" }>;

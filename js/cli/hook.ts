@@ -3,11 +3,11 @@ import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Argument, type Command } from "commander";
 import { applyEdits, modify, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
-import { readText, replaceFile } from "../home/files.js";
-import { wholePlace } from "../home/place.js";
-import { HOSTS, type Host, hostNamed } from "../hook/hosts.js";
-import { type HookOptions, runHook, SLACK_SECONDS } from "../hook/process.js";
+import { HOSTS, type Host, hostNamed } from "../integrations/hook/hosts.js";
+import { type HookOptions, runHook, SLACK_SECONDS } from "../integrations/hook/process.js";
 import { say, sayJson, waitOption } from "./context.js";
+import { readText, replaceFile } from "./home/files.js";
+import { wholePlace } from "./home/place.js";
 
 /** So that the hook's own limit, which blocks, comes before the host's, which does not. */
 const HOST_SLACK_SECONDS = SLACK_SECONDS + 18;

@@ -1,6 +1,6 @@
 import { type Action, createGate, memoryStore } from "../index.js";
-import { escapeHidden } from "../review/text.js";
-import { terminalAsk } from "../terminal/index.js";
+import { escapeHidden } from "../ui/element/text.js";
+import { terminalAsk } from "../ui/terminal/index.js";
 
 const invoice = { to: "ana@example.test", subject: "Your invoice", body: "Hello Ana,\nyour invoice is ready." };
 

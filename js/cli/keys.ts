@@ -1,14 +1,14 @@
 import { generateKeyPairSync } from "node:crypto";
 import type { Command } from "commander";
 import { isCollection, isMap, parseDocument } from "yaml";
-import { createFile, readText, replaceFile } from "../home/files.js";
-import { newSecret, readSecrets, setUpHome } from "../home/folder.js";
-import { type HomeOptions, homePolicy } from "../home/index.js";
-import { policyFile } from "../home/options.js";
-import { approverKeyPath, homePaths } from "../home/paths.js";
-import { holdsJson, parsePolicy } from "../home/policy-text.js";
 import { createGate, memoryStore } from "../index.js";
 import { say } from "./context.js";
+import { createFile, readText, replaceFile } from "./home/files.js";
+import { newSecret, readSecrets, setUpHome } from "./home/folder.js";
+import { type HomeOptions, homePolicy } from "./home/index.js";
+import { policyFile } from "./home/options.js";
+import { approverKeyPath, homePaths } from "./home/paths.js";
+import { holdsJson, parsePolicy } from "./home/policy-text.js";
 
 /** Nothing: the secret is in the environment. */
 function secretsFile({ secretFile }: HomeOptions): string | undefined {

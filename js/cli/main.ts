@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { escapeHidden } from "../review/text.js";
+import { escapeHidden } from "../ui/element/text.js";
 import { addAuditCommands } from "./audit.js";
 import { USAGE_ERROR } from "./context.js";
 import { demo } from "./demo.js";

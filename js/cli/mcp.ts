@@ -1,16 +1,16 @@
 import { existsSync } from "node:fs";
 import { createInterface } from "node:readline/promises";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { createFile } from "../home/files.js";
-import type { HomeOptions } from "../home/index.js";
 import { createGate, memoryStore } from "../index.js";
-import { claimsToRead, draftPolicy, summaryOf, toolsOf } from "../mcp/draft.js";
-import { scopeOf } from "../mcp/identity.js";
-import type { ToolDefinition } from "../mcp/messages.js";
-import { proxy } from "../mcp/proxy.js";
-import type { Server } from "../mcp/upstream.js";
-import { escapeHidden } from "../review/text.js";
+import { claimsToRead, draftPolicy, summaryOf, toolsOf } from "../integrations/mcp/draft.js";
+import { scopeOf } from "../integrations/mcp/identity.js";
+import type { ToolDefinition } from "../integrations/mcp/messages.js";
+import { proxy } from "../integrations/mcp/proxy.js";
+import type { Server } from "../integrations/mcp/upstream.js";
+import { escapeHidden } from "../ui/element/text.js";
 import { collect, say, USAGE_ERROR, waitOption, withGate } from "./context.js";
+import { createFile } from "./home/files.js";
+import type { HomeOptions } from "./home/index.js";
 
 export const urlOption = (): Option =>
   new Option("--url <url>", "a Streamable HTTP server, in place of a command").argParser((text) => {

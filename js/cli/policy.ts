@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import type { Command } from "commander";
-import { createFile } from "../home/files.js";
-import { setUpHome } from "../home/folder.js";
-import { type HomeOptions, homePolicy } from "../home/index.js";
-import { namedStore, policyFile } from "../home/options.js";
-import { homePaths } from "../home/paths.js";
 import { createGate, type Gate, memoryStore, type Policy } from "../index.js";
-import { describeQuorum } from "../review/text.js";
+import { describeQuorum } from "../ui/element/text.js";
 import { say, sayJson, withGate } from "./context.js";
+import { createFile } from "./home/files.js";
+import { setUpHome } from "./home/folder.js";
+import { type HomeOptions, homePolicy } from "./home/index.js";
+import { namedStore, policyFile } from "./home/options.js";
+import { homePaths } from "./home/paths.js";
 import { draft, headerOption, urlOption } from "./mcp.js";
 
 const STARTER = `# Lanes: read runs, allow runs within a cap, confirm waits for a person, deny never runs.

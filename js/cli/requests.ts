@@ -1,15 +1,15 @@
 import { createPrivateKey, sign } from "node:crypto";
 import { existsSync } from "node:fs";
 import { Argument, type Command, InvalidArgumentError } from "commander";
-import { readText } from "../home/files.js";
-import { approverKeyPath } from "../home/paths.js";
 import type { Gate, GateError, RequestSummary, Sign } from "../index.js";
-import { describeQuorum, describeRemaining, timeLeft } from "../review/text.js";
-import { drawReview } from "../terminal/draw.js";
-import { decideInTerminal } from "../terminal/prompt.js";
-import { userName } from "../user.js";
+import { describeQuorum, describeRemaining, timeLeft } from "../ui/element/text.js";
+import { drawReview } from "../ui/terminal/draw.js";
+import { decideInTerminal } from "../ui/terminal/prompt.js";
 import { say, sayJson, USAGE_ERROR, withGate, writeLines } from "./context.js";
+import { readText } from "./home/files.js";
+import { approverKeyPath } from "./home/paths.js";
 import { fullId, ID_HELP } from "./ids.js";
+import { userName } from "./user.js";
 
 interface ApproveOptions {
   by?: string;

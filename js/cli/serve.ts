@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { type Command, InvalidArgumentError } from "commander";
 import type { Gate } from "../index.js";
-import { type ServeOptions, serveInbox, USUAL_PORT } from "../serve/server.js";
+import { type ServeOptions, serveInbox, USUAL_PORT } from "../ui/inbox/server.js";
 import { collect, say, wholeNumber, withGate } from "./context.js";
 
 function httpsUrl(text: string): string {

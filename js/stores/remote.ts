@@ -2,7 +2,7 @@
 
 import type { Commit, Linked } from "./store.js";
 
-export const PATIENCE_MS = 10_000;
+export const TIMEOUT_MS = 10_000;
 /** A chain that nobody has appended to for this long is offered to other writers. */
 export const IDLE_MS = 1000;
 const MOST_CHAINS_AT_ONCE = 16;
@@ -11,7 +11,7 @@ const MOST_TRIES = 20;
 /** A server that has stopped answering must not hold a call for ever. */
 export function inTime<T>(work: Promise<T>): Promise<T> {
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Error(`it did not answer within ${PATIENCE_MS / 1000} s`)), PATIENCE_MS);
+    const timer = setTimeout(() => reject(new Error(`it did not answer within ${TIMEOUT_MS / 1000} s`)), TIMEOUT_MS);
     work.then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }

@@ -27,7 +27,7 @@ export function newProject(test, files) {
   test.after(() => rmSync(folder, { recursive: true, force: true }));
   for (const part of ["package.json", "dist"])
     cpSync(join(installed, part), join(folder, "node_modules/confirmgate", part), { recursive: true });
-  cpSync(new URL("../hosts", import.meta.url), folder, { recursive: true });
+  cpSync(new URL("../packaging/hosts", import.meta.url), folder, { recursive: true });
   const all = {
     "package.json": '{ "type": "module", "dependencies": { "confirmgate": "*" } }',
     "vectors.mjs": `export default ${readFileSync(join(repository, "vectors/format-1.json"), "utf8")}`,

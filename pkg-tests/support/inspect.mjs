@@ -11,7 +11,7 @@ export const jsonLines = (path) =>
     .map((line) => JSON.parse(line));
 
 /** Model-labelled cases. */
-export const cases = (name) => jsonLines(new URL(`../cases/${name}.jsonl`, import.meta.url));
+export const cases = (name) => jsonLines(new URL(`../inspectors/cases/${name}.jsonl`, import.meta.url));
 
 /** Classifies the text of one argument under one tool's policy. */
 export async function inspector(tool, arg) {

@@ -112,7 +112,7 @@ def test_audit_vectors(vector, tmp_path):
 
 
 def test_a_file_of_the_first_format_is_upgraded_whole(tmp_path):
-    fixture = ROOT / "pkg-tests/fixtures/format-1"
+    fixture = ROOT / "pkg-tests/stores/fixtures/format-1"
     with sqlite3.connect(tmp_path / "gate.db") as db:
         db.executescript(fixture.with_suffix(".sql").read_text(encoding="utf-8"))
     facts = json.loads(fixture.with_suffix(".json").read_text(encoding="utf-8"))

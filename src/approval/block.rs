@@ -1,7 +1,7 @@
 //! Refusing a call: an audit entry, and a sentence that a model can act on.
 
 use super::run::{Answer, Run};
-use super::turn::Turn;
+use super::transaction::Transaction;
 use super::{Ending, Outcome, Proposal, Request, RequestId};
 use crate::{Code, Fault};
 
@@ -25,7 +25,7 @@ fn blocked(code: Code, cause: &str, ending: Option<Ending>) -> Answer<'static> {
     })
 }
 
-impl<'a> Turn<'_, 'a> {
+impl<'a> Transaction<'_, 'a> {
     #[cold]
     fn audit_block(&mut self, run: &Run<'_>, request: Option<RequestId>, code: Code, cause: &str) {
         let (ruling, fingerprint) = (&run.verdict.ruling, self.fingerprint(run));

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use super::rows::CallRows;
 use super::{Ending, Request, RequestId, Row, RowKey, Subject};
-use crate::action::KeyOrder;
+use crate::args::action::KeyOrder;
 use crate::{Bits, Code, Digest, Error, Fault, Ruling, Token, Verdict};
 
 /// How a caller names the approval that it means to spend.
@@ -237,7 +237,7 @@ pub enum Outcome<'a> {
     },
     /// Call again with recent audit entries that have this fingerprint, newest first and one to a line.
     NeedHistory(Bits<16>),
-    Dossier(Vec<u8>),
+    ReviewInput(Vec<u8>),
     Found(RequestId),
     Viewed {
         request: Box<Request<'a>>,

@@ -6,12 +6,12 @@ use super::request::{State, Vote};
 use super::run::Answer;
 use super::scope::DecisionRows;
 use super::tally::Tally;
-use super::turn::{Found, Halt, Turn};
+use super::transaction::{Found, Halt, Transaction};
 use super::{Ballot, Outcome, Request, RequestId};
 use crate::approver::{PublicKey, is_same_person};
-use crate::escape::excerpt;
-use crate::outline::Outline;
-use crate::token::Proof;
+use crate::args::escape::excerpt;
+use crate::crypto::token::Proof;
+use crate::review::outline::Outline;
 use crate::{Code, Digest, Error, Token};
 
 pub const LONGEST_REASON: usize = 16 << 10;
@@ -38,7 +38,7 @@ impl Request<'_> {
     }
 
     fn signing_keys(&self, by: &str) -> Result<Vec<&str>, Error> {
-        let keys = self.demands.keys_of(by);
+        let keys = self.requirements.keys_of(by);
         let cause = match keys.is_empty() {
             true => "is not among those who can approve this request",
             false if is_same_person(by, self.subject.requester) => {
@@ -50,12 +50,12 @@ impl Request<'_> {
     }
 }
 
-impl<'a> Turn<'_, 'a> {
+impl<'a> Transaction<'_, 'a> {
     /// What `by` has to sign. Nothing, if the request needs no signature.
     pub fn challenge(&mut self, ballot: &Ballot<'a>) -> Answer<'a> {
         self.decide(ballot.id, ballot.by, |_, request| {
             request.check_shown(ballot.digest)?;
-            if !request.demands.need_signatures() {
+            if !request.requirements.need_signatures() {
                 return Ok(Outcome::Nothing);
             }
             let keys =
@@ -72,31 +72,43 @@ impl<'a> Turn<'_, 'a> {
 
     pub fn approve(&mut self, ballot: &Ballot<'a>) -> Answer<'a> {
         let by = ballot.by;
-        self.decide(ballot.id, by, |turn, request| {
+        self.decide(ballot.id, by, |transaction, request| {
             request.check_shown(ballot.digest)?;
-            let rows = turn.need_to_decide(request)?;
-            let signature =
-                if request.demands.0.is_empty() { None } else { turn.meet_demands(request, ballot)? };
+            let rows = transaction.need_to_decide(request)?;
+            let signature = if request.requirements.0.is_empty() {
+                None
+            } else {
+                transaction.meet_requirements(request, ballot)?
+            };
             // A signature is made before it is known when the quorum will be complete.
             let expires_at =
-                signature.map_or(turn.now + request.approval_lifetime, |_| request.latest_start());
+                signature.map_or(transaction.now + request.approval_lifetime, |_| request.latest_start());
             request.votes.retain(|vote| signature.is_some() && vote.by != by);
-            let proof = turn.vote(request, true, by, expires_at, None, signature);
+            let proof = transaction.vote(request, true, by, expires_at, None, signature);
             let remaining = request.remaining();
             if remaining > 0 {
-                turn.enter(request, State::Pending, request.expires_at);
-                turn.entry_of("signed", request).text("by", by).end();
+                transaction.enter(request, State::Pending, request.expires_at);
+                transaction.entry_of("signed", request).text("by", by).end();
                 return Ok(Outcome::Short { remaining });
             }
-            turn.conclude(request, &rows, State::Approved, turn.now + request.approval_lifetime)?;
+            transaction.conclude(
+                request,
+                &rows,
+                State::Approved,
+                transaction.now + request.approval_lifetime,
+            )?;
             Ok(Outcome::Approved(Token { request: request.id, proof }))
         })
     }
 
     /// Checks what was typed and signed. Gives the signature, if one is demanded.
     #[cold]
-    fn meet_demands(&self, request: &Request<'a>, ballot: &Ballot<'a>) -> Result<Option<&'a [u8]>, Halt> {
-        let retyped = request.demands.retyped();
+    fn meet_requirements(
+        &self,
+        request: &Request<'a>,
+        ballot: &Ballot<'a>,
+    ) -> Result<Option<&'a [u8]>, Halt> {
+        let retyped = request.requirements.retyped();
         if !retyped.is_empty() {
             let outline = Outline::of(self.intact_args(request)?.value()?, &request.secrets);
             for field in retyped {
@@ -108,7 +120,7 @@ impl<'a> Turn<'_, 'a> {
                 return Err(Error::new(Code::TypedMismatch, cause).into());
             }
         }
-        if !request.demands.need_signatures() {
+        if !request.requirements.need_signatures() {
             return Ok(None);
         }
         let unsigned = || Error::new(Code::SignatureRequired, "this request needs an approver's signature");
@@ -140,10 +152,10 @@ impl<'a> Turn<'_, 'a> {
     pub fn reject(&mut self, id: Option<RequestId>, by: &'a str, reason: Option<&'a str>) -> Answer<'a> {
         let reason = reason.filter(|reason| !reason.is_empty());
         reason.map_or(Ok(()), |reason| check_length("reason", reason, LONGEST_REASON))?;
-        self.decide(id, by, |turn, request| {
-            let rows = turn.need_to_decide(request)?;
-            turn.vote(request, false, by, request.expires_at, reason, None);
-            turn.conclude(request, &rows, State::Rejected, request.expires_at)?;
+        self.decide(id, by, |transaction, request| {
+            let rows = transaction.need_to_decide(request)?;
+            transaction.vote(request, false, by, request.expires_at, reason, None);
+            transaction.conclude(request, &rows, State::Rejected, request.expires_at)?;
             Ok(Outcome::Nothing)
         })
     }

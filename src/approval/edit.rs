@@ -4,18 +4,18 @@ use super::block::UNREADABLE;
 use super::request::{Edit, Flag, State};
 use super::run::{Answer, Run};
 use super::tally::Tally;
-use super::turn::{Found, FoundRequest, Halt, Turn};
+use super::transaction::{Found, FoundRequest, Halt, Transaction};
 use super::{Ballot, Outcome, Proposal, Request, RequestId, Subject};
-use crate::outline::{Outline, Sketch};
+use crate::review::outline::{FieldSummary, Outline};
 use crate::{Code, Error, Lane};
 
 const MOST_EDITS: u8 = 32;
 
-impl<'a> Turn<'_, 'a> {
+impl<'a> Transaction<'_, 'a> {
     /// `proposal` is the edited action, as the approver's own gate classifies it.
     pub fn edit(&mut self, proposal: &'a Proposal, ballot: &Ballot<'a>, is_parsed: bool) -> Answer<'a> {
         let run = &Run::of(proposal, proposal.checked.as_ref().map_err(|fault| fault.error.clone())?);
-        self.decide(ballot.id, ballot.by, |turn, old| {
+        self.decide(ballot.id, ballot.by, |transaction, old| {
             old.check_shown(ballot.digest)?;
             let (ruling, edits) = (&run.verdict.ruling, old.edit.as_ref().map_or(0, |edit| edit.count));
             let (code, cause) = if !old.is_editable() || old.subject.tool != run.proposal.tool {
@@ -27,7 +27,7 @@ impl<'a> Turn<'_, 'a> {
             } else if ruling.lane == Lane::Deny && !run.verdict.unlisted {
                 (Code::Denied, &*ruling.reason)
             } else {
-                return turn.supersede(run, old, ballot.by, is_parsed);
+                return transaction.supersede(run, old, ballot.by, is_parsed);
             };
             Err(Error::new(code, cause).into())
         })
@@ -41,11 +41,13 @@ impl<'a> Turn<'_, 'a> {
         by: &'a str,
         is_parsed: bool,
     ) -> Answer<'a> {
-        let (original, sketch, count) = match &old.edit {
-            Some(edit) => (edit.original, edit.sketch.clone(), edit.count),
-            None => {
-                (old.digest, Outline::of(self.intact_args(old)?.value()?, &old.secrets).sketch().into(), 0)
-            }
+        let (original, field_summary, count) = match &old.edit {
+            Some(edit) => (edit.original, edit.field_summary.clone(), edit.count),
+            None => (
+                old.digest,
+                Outline::of(self.intact_args(old)?.value()?, &old.secrets).field_summary().into(),
+                0,
+            ),
         };
         let run = &Run { scope: old.scope(), ..*run };
         // Even an edit that the policy would allow is remembered, or a retry with it would run a second time.
@@ -57,10 +59,10 @@ impl<'a> Turn<'_, 'a> {
             (old.purpose, old.flags | if old.is_http() { Flag::Http as u8 } else { 0 });
         new.secrets.clone_from(&old.secrets);
         (new.expires_at, new.approval_lifetime) = (old.expires_at, old.approval_lifetime);
-        new.edit = Some(Edit { by, original, is_parsed, count: count + 1, sketch });
-        new.demands = run.demands();
+        new.edit = Some(Edit { by, original, is_parsed, count: count + 1, field_summary });
+        new.requirements = run.requirements();
         if run.verdict.unlisted {
-            new.demands = old.demands;
+            new.requirements = old.requirements;
         }
         if run.verdict.unlisted || run.verdict.ruling.lane < Lane::Confirm {
             (new.rule, new.reason) = ("edit", "an edited action needs its own approval".into());
@@ -95,7 +97,8 @@ impl<'a> Turn<'_, 'a> {
             let cause = format!("{} edited this action, and the tool cannot take other arguments", edit.by);
             return self.block(run, Some(request.id), Code::ActionMismatch, &cause);
         }
-        let changes = Sketch(&edit.sketch).describe_changes(&Outline::of(args.value()?, &request.secrets));
+        let changes =
+            FieldSummary(&edit.field_summary).describe_changes(&Outline::of(args.value()?, &request.secrets));
         Ok(Outcome::Edited {
             id: request.id,
             args: args.to_json()?,

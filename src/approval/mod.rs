@@ -18,7 +18,7 @@ mod run;
 mod scope;
 mod spend;
 mod tally;
-mod turn;
+mod transaction;
 mod view;
 
 use std::cell::OnceCell;
@@ -29,7 +29,7 @@ pub use rows::{Role, Row, RowKey, Write, Writes};
 
 use self::call::Checked;
 use self::rows::Scope;
-use self::turn::{Halt, Turn};
+use self::transaction::{Halt, Transaction};
 use crate::audit::Log;
 use crate::clock::Clock;
 use crate::{Action, Error, Fault, HostSha256, KeyRing, Policy};
@@ -72,7 +72,7 @@ impl Core {
             Ok(action) => (action.tool, check(&action).map_err(Fault::from)),
             Err((tool, fault)) => (tool, Err(fault)),
         };
-        let tool = crate::action::check_tool_name(tool).map_or("", |()| tool).into();
+        let tool = crate::args::action::check_tool_name(tool).map_or("", |()| tool).into();
         let shard = Scope::named(caller.scope.as_deref()).shard;
         Ok(Proposal { tool, caller, checked, shard, rows: OnceCell::new() })
     }
@@ -91,20 +91,20 @@ impl Core {
         clock.read(now);
         writes.clear();
         log.next_change();
-        let mut turn = Turn { policy, keys, clock, random, now, rows, writes, log };
+        let mut transaction = Transaction { policy, keys, clock, random, now, rows, writes, log };
         let outcome = match *call {
-            Call::Run(proposal) if proposal.caller.only_hold => turn.only_hold(proposal),
-            Call::Run(proposal) => turn.run(proposal),
-            Call::Find { scope, call_id } => turn.find(scope, call_id),
-            Call::Approve(ref ballot) => turn.approve(ballot),
-            Call::Challenge(ref ballot) => turn.challenge(ballot),
-            Call::Edit { proposal, ref ballot, is_parsed } => turn.edit(proposal, ballot, is_parsed),
-            Call::Review { id, history } => turn.review(id, history),
-            Call::Reject { id, by, reason } => turn.reject(id, by, reason),
-            Call::Withdraw { id, reason } => turn.withdraw(id, reason),
-            Call::Resolve { id, by, ending, note } => turn.resolve(id, by, ending, note),
-            Call::View { id } => turn.view(id),
-            Call::Finish { ref ticket, error } => turn.finish(ticket, error),
+            Call::Run(proposal) if proposal.caller.only_hold => transaction.only_hold(proposal),
+            Call::Run(proposal) => transaction.run(proposal),
+            Call::Find { scope, call_id } => transaction.find(scope, call_id),
+            Call::Approve(ref ballot) => transaction.approve(ballot),
+            Call::Challenge(ref ballot) => transaction.challenge(ballot),
+            Call::Edit { proposal, ref ballot, is_parsed } => transaction.edit(proposal, ballot, is_parsed),
+            Call::Review { id, history } => transaction.review(id, history),
+            Call::Reject { id, by, reason } => transaction.reject(id, by, reason),
+            Call::Withdraw { id, reason } => transaction.withdraw(id, reason),
+            Call::Resolve { id, by, ending, note } => transaction.resolve(id, by, ending, note),
+            Call::View { id } => transaction.view(id),
+            Call::Finish { ref ticket, error } => transaction.finish(ticket, error),
         };
         outcome.map(Step::Decided).or_else(|halt| {
             log.abandon_change();

@@ -6,9 +6,9 @@ use super::request::{Flag, Ran, State};
 use super::rows::{CallRows, FORMAT};
 use super::run::{Answer, Run};
 use super::tally::Tally;
-use super::turn::{Found, FoundRequest, Halt, Turn};
+use super::transaction::{Found, FoundRequest, Halt, Transaction};
 use super::{Ending, Outcome, Request, RequestId, RowKey};
-use crate::approver::Demands;
+use crate::approver::Requirements;
 use crate::audit::Entry;
 use crate::fields::FieldWriter;
 use crate::policy::HOUR;
@@ -29,7 +29,7 @@ impl Run<'_> {
     }
 }
 
-impl<'a> Turn<'_, 'a> {
+impl<'a> Transaction<'_, 'a> {
     pub fn rows_of(&self, run: &Run<'a>) -> &'a CallRows {
         let Run { scope, caller, checked, proposal, .. } = *run;
         proposal.rows.get_or_init(|| {
@@ -104,7 +104,7 @@ impl<'a> Turn<'_, 'a> {
             purpose: None,
             is_news: false,
             secrets: Vec::new(),
-            demands: Demands::default(),
+            requirements: Requirements::default(),
             ran: None,
             edit: None,
             replacement: None,
@@ -198,7 +198,7 @@ impl<'a> Turn<'_, 'a> {
         let secrets = run.caller.secrets.iter().map(String::as_str);
         request.secrets =
             secrets.filter(|secret| SECRET_LENGTHS.contains(&secret.len())).take(MOST_SECRETS).collect();
-        (request.demands, request.ran) = (run.demands(), ran);
+        (request.requirements, request.ran) = (run.requirements(), ran);
         self.point_at(run, request.id, request.latest_start())?;
         self.hold(request)
     }

@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 
 use crate::Digest;
-use crate::action::KeyOrder;
-use crate::approver::Demands;
-use crate::bits::Bits;
+use crate::approver::Requirements;
+use crate::args::action::KeyOrder;
 use crate::clock::Stamp;
+use crate::crypto::bits::Bits;
+use crate::crypto::keys::Tag;
+use crate::crypto::token::{Proof, Statement};
 use crate::fields::{FieldReader, FieldWriter};
-use crate::keys::Tag;
-use crate::token::{Proof, Statement};
 
 pub type RequestId = Bits<16>;
 
@@ -19,7 +19,7 @@ const SIGNED: u8 = 2;
 
 /// The first byte of each record after a request's fixed fields. A vote begins with 0 or 1.
 const FLAGS: u8 = 2;
-const DEMANDS: u8 = 3;
+const REQUIREMENTS: u8 = 3;
 const PURPOSE: u8 = 4;
 const RAN: u8 = 5;
 const EDIT: u8 = 6;
@@ -135,9 +135,9 @@ pub(crate) struct Ran {
 
 pub(crate) struct Edit<'a> {
     pub by: &'a str,
-    /// The digest and the sketch of what the agent proposed.
+    /// The digest and the field summary of what the agent proposed.
     pub original: Digest,
-    pub sketch: Cow<'a, [u8]>,
+    pub field_summary: Cow<'a, [u8]>,
     /// The arguments are the output of the agent's schema, and not as they were typed.
     pub is_parsed: bool,
     pub count: u8,
@@ -157,7 +157,7 @@ pub struct Request<'a> {
     pub is_news: bool,
     /// Values to mask, whatever their fields are named.
     pub(crate) secrets: Vec<&'a str>,
-    pub(crate) demands: Demands<'a>,
+    pub(crate) requirements: Requirements<'a>,
     pub(crate) ran: Option<Ran>,
     pub(crate) edit: Option<Edit<'a>>,
     pub(super) replacement: Option<RequestId>,
@@ -212,7 +212,11 @@ impl<'a> Request<'a> {
 
     /// How many more signatures it needs.
     pub(crate) fn remaining(&self) -> usize {
-        if self.demands.0.is_empty() { 0 } else { self.demands.remaining(|name| self.is_signed_by(name)) }
+        if self.requirements.0.is_empty() {
+            0
+        } else {
+            self.requirements.remaining(|name| self.is_signed_by(name))
+        }
     }
 
     pub(super) fn statement<'s>(&'s self, approved: bool, by: &'s str, expires_at: u64) -> Statement<'s> {
@@ -248,14 +252,14 @@ impl<'a> Request<'a> {
         }
         if !self.state.has_ended() {
             (self.flags != 0).then(|| out.bytes([FLAGS, self.flags]));
-            (!self.demands.0.is_empty()).then(|| out.bytes([DEMANDS]).sized(self.demands.0));
+            (!self.requirements.0.is_empty()).then(|| out.bytes([REQUIREMENTS]).sized(self.requirements.0));
             self.purpose.map(|purpose| out.bytes([PURPOSE]).text(Some(purpose)));
             self.secrets.iter().for_each(|secret| _ = out.bytes([SECRET]).text(Some(secret)));
         }
         self.ran.map(|ran| out.bytes([RAN, State::Spent(ran.ending).byte()]).number(ran.at));
         if let Some(edit) = &self.edit {
             out.bytes([EDIT, edit.is_parsed.into(), edit.count]).bytes(edit.original.0).text(Some(edit.by));
-            out.sized(if self.state.has_ended() { &[] } else { &edit.sketch });
+            out.sized(if self.state.has_ended() { &[] } else { &edit.field_summary });
         }
         self.replacement.map(|next| out.bytes([REPLACEMENT]).bytes(next.0));
     }
@@ -286,7 +290,7 @@ impl<'a> Request<'a> {
             purpose: None,
             is_news: false,
             secrets: Vec::new(),
-            demands: Demands::default(),
+            requirements: Requirements::default(),
             ran: None,
             edit: None,
             replacement: None,
@@ -312,7 +316,7 @@ impl<'a> Request<'a> {
                 self.votes.push(Vote { approved: kind == 1, by, cast, expires_at, note, proof, signature });
             }
             FLAGS => self.flags = fields.byte()?,
-            DEMANDS => self.demands = Demands(fields.sized()?),
+            REQUIREMENTS => self.requirements = Requirements(fields.sized()?),
             PURPOSE => self.purpose = fields.optional()?,
             SECRET => self.secrets.push(fields.text()?),
             RAN => {
@@ -325,7 +329,7 @@ impl<'a> Request<'a> {
                     count: fields.byte()?,
                     original: fields.bits()?,
                     by: fields.text()?,
-                    sketch: fields.sized()?.into(),
+                    field_summary: fields.sized()?.into(),
                 });
             }
             REPLACEMENT => self.replacement = Some(fields.bits()?),

@@ -6,9 +6,9 @@ use std::ops::Range;
 use super::RequestId;
 use crate::Digest;
 use crate::append::push_bytes;
-use crate::bits::Bits;
+use crate::crypto::bits::Bits;
+use crate::crypto::keys::Key;
 use crate::fields::FieldWriter;
-use crate::keys::Key;
 
 /// The first byte of every row.
 pub(super) const FORMAT: u8 = 1;
@@ -60,8 +60,8 @@ impl<'a> Scope<'a> {
         self.key(b"", b'p', None)
     }
 
-    /// Holds memos of the latest decisions on a tool.
-    pub fn memos(self, tool: &str) -> RowKey {
+    /// Holds the latest decisions on a tool.
+    pub fn past_decisions(self, tool: &str) -> RowKey {
         self.key(tool.as_bytes(), b'l', None)
     }
 }

@@ -4,10 +4,10 @@ use super::block::UNREADABLE;
 use super::call::Checked;
 use super::request::{Flag, Ran, State};
 use super::rows::Scope;
-use super::turn::{Found, Halt, Turn};
+use super::transaction::{Found, Halt, Transaction};
 use super::{Caller, Claim, Outcome, Proposal, Request, RequestId, RowKey};
-use crate::approver::Demands;
-use crate::keys::Tag;
+use crate::approver::Requirements;
+use crate::crypto::keys::Tag;
 use crate::{Code, Lane, Token, Verdict};
 
 pub type Answer<'a> = Result<Outcome<'a>, Halt>;
@@ -39,12 +39,12 @@ impl<'a> Run<'a> {
         self.is_behind(request) && request.subject.scope == self.scope.name
     }
 
-    pub fn demands(&self) -> Demands<'a> {
-        Demands(&self.verdict.demands)
+    pub fn requirements(&self) -> Requirements<'a> {
+        Requirements(&self.verdict.requirements)
     }
 }
 
-impl<'a> Turn<'_, 'a> {
+impl<'a> Transaction<'_, 'a> {
     pub fn run(&mut self, proposal: &'a Proposal) -> Answer<'a> {
         let checked = match &proposal.checked {
             Ok(checked) => checked,
@@ -204,8 +204,8 @@ impl<'a> Turn<'_, 'a> {
         }
         match request.state {
             State::Pending | State::Approved if is_edit => self.redirect(run, &request),
-            State::Pending if request.demands != run.demands() => {
-                self.adopt_demands(run, &mut request);
+            State::Pending if request.requirements != run.requirements() => {
+                self.adopt_requirements(run, &mut request);
                 self.reopen(run, request)
             }
             State::Pending => {

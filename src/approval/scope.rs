@@ -1,16 +1,16 @@
-//! What a scope keeps besides its requests: how many of them wait, and memos of the latest decisions.
+//! What a scope keeps besides its requests: how many of them wait, and the latest decisions.
 
 use super::rows::Scope;
 use super::tally::Tally;
-use super::turn::{Found, Halt, Turn};
+use super::transaction::{Found, Halt, Transaction};
 use super::{Request, RowKey};
 use crate::Args;
-use crate::outline::{Memo, Outline, Sketch};
+use crate::review::outline::{FieldSummary, Outline, PastDecision};
 
-const MEMOS_PER_TOOL: usize = 4;
+const PAST_DECISIONS_PER_TOOL: usize = 4;
 
 pub struct DecisionRows {
-    memos: Option<RowKey>,
+    past_decisions: Option<RowKey>,
     waiting: Option<RowKey>,
 }
 
@@ -19,8 +19,8 @@ impl<'a> Request<'a> {
         Scope { name: self.subject.scope, shard: self.id.0[0] }
     }
 
-    fn memos_key(&self) -> Option<RowKey> {
-        self.subject.scope.map(|_| self.scope().memos(self.subject.tool))
+    fn past_decisions_key(&self) -> Option<RowKey> {
+        self.subject.scope.map(|_| self.scope().past_decisions(self.subject.tool))
     }
 
     pub(super) fn waiting_key(&self) -> Option<RowKey> {
@@ -28,7 +28,7 @@ impl<'a> Request<'a> {
     }
 }
 
-impl<'a> Turn<'_, 'a> {
+impl<'a> Transaction<'_, 'a> {
     /// Pending requests by when they expire. An unreadable count starts over: it guards no side effect.
     pub fn waiting(&self, key: RowKey) -> Result<Tally, Halt> {
         Ok(match self.row(key)?.decode(|fields| Tally::decode(fields, self.now)) {
@@ -52,48 +52,51 @@ impl<'a> Turn<'_, 'a> {
         self.replace(key, keep_until, |out| tally.encode(out))
     }
 
-    pub fn memos(&self, request: &Request<'_>) -> Result<Vec<Memo<'a>>, Halt> {
-        request.memos_key().map_or(Ok(Vec::new()), |key| self.memos_at(key))
+    pub fn past_decisions(&self, request: &Request<'_>) -> Result<Vec<PastDecision<'a>>, Halt> {
+        request.past_decisions_key().map_or(Ok(Vec::new()), |key| self.past_decisions_at(key))
     }
 
-    fn memos_at(&self, key: RowKey) -> Result<Vec<Memo<'a>>, Halt> {
-        let mut memos = match self.row(key)?.decode(|fields| Some(Memo::decode_all(fields))) {
-            Found::Some(memos) => memos,
+    fn past_decisions_at(&self, key: RowKey) -> Result<Vec<PastDecision<'a>>, Halt> {
+        let mut past_decisions = match self.row(key)?.decode(|fields| Some(PastDecision::decode_all(fields)))
+        {
+            Found::Some(past_decisions) => past_decisions,
             _ => Vec::new(),
         };
-        memos.retain(|memo| memo.at + self.policy.remember > self.now);
-        Ok(memos)
+        past_decisions.retain(|decision| decision.at + self.policy.remember > self.now);
+        Ok(past_decisions)
     }
 
     /// Loads what [`Self::leave_pending`] changes. A decision does so first, since it would otherwise be signed twice.
     pub fn need_to_decide(&self, request: &Request<'a>) -> Result<DecisionRows, Halt> {
-        let (memos, waiting) = (request.memos_key(), request.waiting_key());
-        match memos {
+        let (past_decisions, waiting) = (request.past_decisions_key(), request.waiting_key());
+        match past_decisions {
             Some(key) => self.need_with_args(request.id, [key].into_iter().chain(waiting)),
             None => self.need(waiting),
         }?;
-        Ok(DecisionRows { memos, waiting })
+        Ok(DecisionRows { past_decisions, waiting })
     }
 
     /// Takes a request off its scope's count, and notes its last vote for the reviews of later ones.
     pub fn leave_pending(&mut self, request: &Request<'a>, rows: &DecisionRows) -> Result<(), Halt> {
         self.count_waiting(request, rows.waiting, Tally::remove)?;
-        let (Some(key), Some(vote)) = (rows.memos, request.votes.last()) else { return Ok(()) };
+        let (Some(key), Some(vote)) = (rows.past_decisions, request.votes.last()) else { return Ok(()) };
         let args = Args::from_tape(self.tape(request.id)?);
         let Ok(args) = args.value() else { return Ok(()) };
-        let (sketch, earlier) = (Outline::of(args, &request.secrets).sketch(), self.memos_at(key)?);
-        let memo = Memo {
+        let (field_summary, earlier) =
+            (Outline::of(args, &request.secrets).field_summary(), self.past_decisions_at(key)?);
+        let decision = PastDecision {
             request: request.id,
             digest: request.digest,
             approved: vote.approved,
             at: self.now,
             by: vote.by,
             note: vote.note.unwrap_or_default(),
-            sketch: Sketch(&sketch),
+            field_summary: FieldSummary(&field_summary),
         };
-        let others = earlier.iter().filter(|other| other.digest != memo.digest).take(MEMOS_PER_TOOL - 1);
+        let others =
+            earlier.iter().filter(|other| other.digest != decision.digest).take(PAST_DECISIONS_PER_TOOL - 1);
         self.replace(key, self.now + self.policy.remember, |out| {
-            [&memo].into_iter().chain(others).for_each(|memo| memo.encode(out));
+            [&decision].into_iter().chain(others).for_each(|decision| decision.encode(out));
         })
     }
 }

@@ -8,12 +8,12 @@ use super::decide::LONGEST_REASON;
 use super::request::{State, Vote};
 use super::run::{Answer, Run};
 use super::tally::Tally;
-use super::turn::{Found, Turn};
+use super::transaction::{Found, Transaction};
 use super::{Ending, Outcome, Request, RequestId, Row, RowKey};
 use crate::approver::is_same_person;
 use crate::{Code, Error, Lane};
 
-impl<'a> Turn<'_, 'a> {
+impl<'a> Transaction<'_, 'a> {
     /// Whether a key of ours really vouches for the vote. The stored state alone proves nothing.
     pub fn is_approval(&self, request: &Request<'_>, vote: &Vote<'_>) -> bool {
         let key = self.keys.find(vote.proof.key).filter(|_| vote.approved);
@@ -33,16 +33,16 @@ impl<'a> Turn<'_, 'a> {
 
     /// Holds the request to this gate's policy, and drops the votes that do not count under it.
     #[cold]
-    pub fn adopt_demands(&self, run: &Run<'a>, request: &mut Request<'a>) {
-        let typed = std::mem::replace(&mut request.demands, run.demands()).retyped();
-        let was_typed = request.demands.retyped().iter().all(|field| typed.contains(field));
+    pub fn adopt_requirements(&self, run: &Run<'a>, request: &mut Request<'a>) {
+        let typed = std::mem::replace(&mut request.requirements, run.requirements()).retyped();
+        let was_typed = request.requirements.retyped().iter().all(|field| typed.contains(field));
         let mut votes = std::mem::take(&mut request.votes);
         votes.retain(|vote| {
             let is_signed =
                 |signature| self.check_signature(request, vote.by, vote.expires_at, signature).is_ok();
             let is_requester = is_same_person(vote.by, run.caller.requester.as_deref());
             was_typed
-                && (!request.demands.need_signatures()
+                && (!request.requirements.need_signatures()
                     || (!is_requester && vote.signature.is_some_and(is_signed)))
         });
         request.votes = votes;
@@ -78,8 +78,8 @@ impl<'a> Turn<'_, 'a> {
         if self.row(RowKey::request(request.id))?.doubted {
             return self.doubt(run, &mut request);
         }
-        if !run.verdict.demands.is_empty() && self.is_in_time(run, &request) {
-            self.adopt_demands(run, &mut request);
+        if !run.verdict.requirements.is_empty() && self.is_in_time(run, &request) {
+            self.adopt_requirements(run, &mut request);
             if request.votes.is_empty() || request.remaining() > 0 {
                 return self.reopen(run, request);
             }

@@ -3,13 +3,13 @@
 use super::request::{Ran, State};
 use super::rows::Scope;
 use super::run::Answer;
-use super::turn::{Found, Turn};
+use super::transaction::{Found, Transaction};
 use super::{Ending, Outcome, Request, RequestId};
 use crate::audit::UnverifiedEntry;
-use crate::review::Dossier;
+use crate::review::ReviewInput;
 use crate::{Args, Limits};
 
-impl<'a> Turn<'_, 'a> {
+impl<'a> Transaction<'_, 'a> {
     pub fn view(&mut self, id: RequestId) -> Answer<'a> {
         self.tape(id)?;
         let Found::Some(mut request) = self.request(id)? else { return Ok(Outcome::Nothing) };
@@ -40,8 +40,8 @@ impl<'a> Turn<'_, 'a> {
         request.check_pending()?;
         let Some(history) = history else { return Ok(Outcome::NeedHistory(request.fingerprint)) };
         request.ran = self.last_run(&request, history).or(request.ran);
-        let (memos, args) = (self.memos(&request)?, self.intact_args(&request)?);
-        Ok(Outcome::Dossier(Dossier { now: self.now, request, args, memos }.to_bytes()))
+        let (past_decisions, args) = (self.past_decisions(&request)?, self.intact_args(&request)?);
+        Ok(Outcome::ReviewInput(ReviewInput { now: self.now, request, args, past_decisions }.to_bytes()))
     }
 
     /// The latest execution of the request's action in its scope, among audit entries that are newest first.

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::{Limits, Object, Value};
 use crate::append::{first_word, push_bytes, push_integer};
-use crate::escape::{push_escaped, push_quoted};
+use crate::args::escape::{push_escaped, push_quoted};
 use crate::{Code, Error};
 
 /// Small enough to stay in cache, large enough that a call to the host's hash costs little.

@@ -1,6 +1,8 @@
 //! The arguments of a tool call: one immutable JSON value.
 
+pub mod action;
 pub mod canonical;
+pub mod escape;
 mod tape;
 mod text;
 

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
 use super::{Limits, Object, Value, canonical, tape};
-use crate::escape::{excerpt, member_path};
+use crate::args::escape::{excerpt, member_path};
 use crate::fields::{push_sized, split_sized};
 use crate::{Code, Error};
 

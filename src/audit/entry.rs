@@ -3,9 +3,9 @@
 use super::Log;
 use super::mark::Position;
 use crate::append::{join, push_bytes, push_integer};
-use crate::bits::Bits;
-use crate::escape::push_escaped;
-use crate::keys::{Key, KeyId, KeyRing, Tag};
+use crate::args::escape::push_escaped;
+use crate::crypto::bits::Bits;
+use crate::crypto::keys::{Key, KeyId, KeyRing, Tag};
 
 pub(super) const START: &str = r#"{"v":1,"chain":""#;
 pub(super) const SEQ: &str = r#"","seq":"#;

@@ -2,7 +2,7 @@
 
 use super::entry::{Entry, SEQ, START, UnverifiedEntry};
 use super::mark::{Kind, LONGEST_CHAIN, Mark, Position};
-use crate::bits::Bits;
+use crate::crypto::bits::Bits;
 use crate::{Code, Error, KeyRing};
 
 pub struct Log {

@@ -3,9 +3,9 @@
 
 use super::entry::UnverifiedEntry;
 use crate::append::join;
-use crate::bits::Bits;
+use crate::crypto::bits::Bits;
+use crate::crypto::keys::{Key, KeyRing, Tag};
 use crate::fields::FieldReader;
-use crate::keys::{Key, KeyRing, Tag};
 
 /// A sequence number, that entry's MAC, a key id, and a tag over the first two and the chain's name.
 pub type Mark = Bits<44>;

@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use crate::Error;
 use crate::approver::{self, SignatureCheck};
+use crate::args::escape::excerpt;
 use crate::args::{Object, Value};
-use crate::escape::excerpt;
 use crate::policy::source::{Dialect, Inspect, Tool};
 use crate::policy::{Lane, Ruling, invalid};
 

@@ -6,8 +6,8 @@ use super::source::{Asked, OneOrMany};
 use super::{invalid, source};
 use crate::Error;
 use crate::address::web::WebUrl;
-use crate::approver::{Demand, PublicKey, Quorum, is_same_person};
-use crate::escape::{excerpt, member_path};
+use crate::approver::{PublicKey, Quorum, Requirement, is_same_person};
+use crate::args::escape::{excerpt, member_path};
 
 /// Every pending request carries the keys, and the hosts.
 const MOST_KEYS: usize = 256;
@@ -50,36 +50,36 @@ impl<'s> Approvers<'s> {
         self.0.is_empty()
     }
 
-    /// What a tool demands: with approvers in the policy, at least one signature.
+    /// What a tool requirements: with approvers in the policy, at least one signature.
     pub fn of_tool(&self, path: &str, tool: &source::Tool) -> Result<Vec<u8>, Error> {
         let asked = tool.asked();
-        let mut demands = self.demands(path, asked, !self.is_empty() || asked.names_signers())?;
+        let mut requirements = self.requirements(path, asked, !self.is_empty() || asked.names_signers())?;
         for host in hosts_named_by(tool).iter().take(MOST_FAMILIAR_HOSTS) {
-            Demand::Familiar(host).encode(&mut demands);
+            Requirement::Familiar(host).encode(&mut requirements);
         }
-        Ok(demands)
+        Ok(requirements)
     }
 
     pub fn of_rule(&self, path: &str, rule: Asked<'_>, tool: Asked<'_>) -> Result<Vec<u8>, Error> {
-        self.demands(
+        self.requirements(
             path,
             Asked { approvers: rule.approvers.or(tool.approvers), ..rule },
             rule.names_signers(),
         )
     }
 
-    fn demands(&self, path: &str, asked: Asked<'_>, signed: bool) -> Result<Vec<u8>, Error> {
-        let mut demands = Vec::new();
+    fn requirements(&self, path: &str, asked: Asked<'_>, signed: bool) -> Result<Vec<u8>, Error> {
+        let mut requirements = Vec::new();
         if signed {
-            Demand::Quorum(self.quorum(path, asked)?).encode(&mut demands);
+            Requirement::Quorum(self.quorum(path, asked)?).encode(&mut requirements);
         }
         for field in asked.retype.map_or(&[][..], OneOrMany::as_slice) {
             if field.is_empty() {
                 return Err(invalid(&format!("{path}.retype"), "expected the name of a field"));
             }
-            Demand::Retype(field).encode(&mut demands);
+            Requirement::Retype(field).encode(&mut requirements);
         }
-        Ok(demands)
+        Ok(requirements)
     }
 
     fn quorum(&self, path: &str, asked: Asked<'_>) -> Result<Quorum<'s>, Error> {

@@ -17,9 +17,9 @@ use self::source::WordOr;
 pub use self::source::{Lane, PolicySource};
 use self::source::{Seconds, Unknown};
 use self::tool::Tool;
-use crate::action::check_tool_name;
 use crate::approver::SignatureCheck;
-use crate::escape::member_path;
+use crate::args::action::check_tool_name;
+use crate::args::escape::member_path;
 use crate::inspect::{Inspector, Surroundings, shell::Shell};
 use crate::{Action, Code, Error, Limits};
 
@@ -78,21 +78,24 @@ pub struct Verdict {
     pub destination: Option<String>,
     pub(crate) terms: Terms,
     pub(crate) unlisted: bool,
-    /// Encoded [`Demands`](crate::approver::Demands).
-    pub(crate) demands: Vec<u8>,
+    /// Encoded [`Requirements`](crate::approver::Requirements).
+    pub(crate) requirements: Vec<u8>,
 }
 
 impl Verdict {
     fn new(ruling: Ruling, terms: Terms) -> Self {
-        Self { ruling, destination: None, terms, unlisted: false, demands: Vec::new() }
+        Self { ruling, destination: None, terms, unlisted: false, requirements: Vec::new() }
     }
 
     fn strictest(self, other: Self) -> Self {
         let terms = self.terms.strictest(other.terms);
-        let demands =
-            [&*self.demands, if other.demands == self.demands { &[] } else { &other.demands }].concat();
+        let requirements = [
+            &*self.requirements,
+            if other.requirements == self.requirements { &[] } else { &other.requirements },
+        ]
+        .concat();
         let (won, lost) = if other.ruling.lane > self.ruling.lane { (other, self) } else { (self, other) };
-        Self { terms, demands, destination: won.destination.or(lost.destination), ..won }
+        Self { terms, requirements, destination: won.destination.or(lost.destination), ..won }
     }
 }
 
@@ -175,7 +178,7 @@ impl Policy {
             globs,
             unlisted: Verdict {
                 unlisted: true,
-                demands: approvers.of_tool("unknown", &source::Tool::default())?,
+                requirements: approvers.of_tool("unknown", &source::Tool::default())?,
                 ..Verdict::new(unlisted, terms)
             },
             fetch: Tool::compile("fetch", &inspected, terms, &approvers, surroundings)?,
@@ -237,9 +240,11 @@ impl Policy {
         let floor =
             (is_fetch && !self.entries(action.tool).any(inspects_http)).then(|| self.fetch.classify(args));
         Ok(match (listed, floor) {
-            (Some(listed), Some(floor)) => {
-                Verdict { terms: listed.terms, demands: listed.demands.clone(), ..listed.strictest(floor) }
-            }
+            (Some(listed), Some(floor)) => Verdict {
+                terms: listed.terms,
+                requirements: listed.requirements.clone(),
+                ..listed.strictest(floor)
+            },
             (listed, floor) => listed.or(floor).unwrap_or_else(|| self.unlisted.clone()),
         })
     }

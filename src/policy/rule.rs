@@ -7,7 +7,7 @@ use super::source::WordOr;
 use super::{Lane, Ruling, Terms, invalid, source};
 use crate::Error;
 use crate::args::Value;
-use crate::escape::member_path;
+use crate::args::escape::member_path;
 
 const MOST_STEPS: usize = 128;
 
@@ -44,7 +44,7 @@ impl Effect {
 pub struct Rule {
     pub ruling: Ruling,
     pub terms: Terms,
-    pub demands: Vec<u8>,
+    pub requirements: Vec<u8>,
     args: Field,
     effect: Effect,
 }
@@ -55,9 +55,9 @@ impl Rule {
         source: &source::Rule,
         tool_lane: Lane,
         terms: Terms,
-        demands: Vec<u8>,
+        requirements: Vec<u8>,
     ) -> Result<Self, Error> {
-        if source.lane != Lane::Confirm && !demands.is_empty() {
+        if source.lane != Lane::Confirm && !requirements.is_empty() {
             return Err(invalid(path, "approvers, quorum and retype apply only to the confirm lane"));
         }
         if source.lane != Lane::Allow && (source.max_per_hour.is_some() || source.repeatable.is_some()) {
@@ -85,8 +85,8 @@ impl Rule {
                 ..terms
             },
             args,
-            effect: Effect(source.lane.cmp(&tool_lane).then(demands.len().cmp(&0))),
-            demands,
+            effect: Effect(source.lane.cmp(&tool_lane).then(requirements.len().cmp(&0))),
+            requirements,
         })
     }
 

@@ -11,7 +11,7 @@ use crate::inspect::{Inspector, Surroundings};
 pub struct Tool {
     own: Ruling,
     terms: Terms,
-    demands: Vec<u8>,
+    requirements: Vec<u8>,
     /// Strictest first.
     rules: Vec<Rule>,
     pub inspector: Option<Inspector>,
@@ -33,18 +33,18 @@ impl Tool {
             max_per_hour: source.max_per_hour.unwrap_or(defaults.max_per_hour),
             repeatable: source.repeatable.unwrap_or(defaults.repeatable),
         };
-        let demands = approvers.of_tool(path, source)?;
+        let requirements = approvers.of_tool(path, source)?;
         let mut rules = Vec::new();
         for wanted in [Lane::Deny, Lane::Confirm, Lane::Allow, Lane::Read] {
             for (index, rule) in
                 source.rules.iter().flatten().enumerate().filter(|(_, rule)| rule.lane == wanted)
             {
                 let path = format!("{path}.rules[{index}]");
-                let demands = approvers.of_rule(&path, rule.asked(), source.asked())?;
-                rules.push(Rule::compile(&path, rule, lane, terms, demands)?);
+                let requirements = approvers.of_rule(&path, rule.asked(), source.asked())?;
+                rules.push(Rule::compile(&path, rule, lane, terms, requirements)?);
             }
         }
-        Ok(Self { own: Ruling::new(lane, path, None), terms, demands, rules, inspector })
+        Ok(Self { own: Ruling::new(lane, path, None), terms, requirements, rules, inspector })
     }
 
     pub fn fixed_lane(&self) -> Option<Lane> {
@@ -55,9 +55,9 @@ impl Tool {
 
     pub fn classify(&self, args: Value<'_>) -> Verdict {
         let mut verdict = self.choose_lane(args);
-        verdict.demands.clone_from(&self.demands);
-        for rule in self.rules.iter().filter(|rule| !rule.demands.is_empty() && rule.may_hold(args)) {
-            verdict.demands.extend(&rule.demands);
+        verdict.requirements.clone_from(&self.requirements);
+        for rule in self.rules.iter().filter(|rule| !rule.requirements.is_empty() && rule.may_hold(args)) {
+            verdict.requirements.extend(&rule.requirements);
         }
         verdict
     }

@@ -1,19 +1,20 @@
 //! The review of a request. A terminal or a page only draws it.
 
 mod addresses;
-mod dossier;
 mod history;
+mod input;
 mod links;
 mod model;
+pub(crate) mod outline;
 mod visible;
 mod warnings;
 
-pub(crate) use self::dossier::Dossier;
+pub(crate) use self::input::ReviewInput;
 pub use self::model::*;
 use self::visible::{Visible, brief};
 use self::warnings::Warnings;
 use crate::approver::is_same_person;
-use crate::outline::{Change, Field, Kind, Outline, Sketch};
+use crate::review::outline::{Change, Field, FieldSummary, Kind, Outline};
 
 const PREVIEW_CHARACTERS: usize = 500;
 const PREVIEW_LINES: usize = 10;
@@ -61,7 +62,7 @@ fn shown(field: &Field, reveal: bool) -> &str {
 
 fn review_field(
     field: &Field,
-    earlier: Option<Sketch<'_>>,
+    earlier: Option<FieldSummary<'_>>,
     reveal: bool,
     warnings: &mut Warnings,
 ) -> ReviewField {
@@ -72,7 +73,7 @@ fn review_field(
         warnings.hidden(Some(&field.path), "Its value", &whole, secret && !reveal);
     }
     warnings.check(field, text);
-    let (change, before) = match earlier.map(|sketch| sketch.compare(field)) {
+    let (change, before) = match earlier.map(|field_summary| field_summary.compare(field)) {
         Some(Change::Added) => (Some(FieldChange::Added), None),
         Some(Change::Changed { before }) => (Some(FieldChange::Changed), Some(Visible::line(before).text)),
         _ => (None, None),
@@ -82,7 +83,7 @@ fn review_field(
     ReviewField { path: path.text, value, note, secret, fold: fold(text, field.kind), change, before }
 }
 
-impl Dossier<'_> {
+impl ReviewInput<'_> {
     fn outline(&self) -> Option<Outline> {
         self.args.value().ok().map(|args| Outline::of(args, &self.request.secrets))
     }
@@ -118,7 +119,7 @@ impl Dossier<'_> {
 
     fn quorums(&self) -> Vec<ReviewQuorum> {
         let request = &self.request;
-        let mut quorums: Vec<_> = request.demands.quorums().collect();
+        let mut quorums: Vec<_> = request.requirements.quorums().collect();
         // A tool's default of one signature says nothing beside a rule that asks for more.
         if let [usual, others @ ..] = &*quorums
             && others
@@ -142,24 +143,27 @@ impl Dossier<'_> {
     }
 }
 
-/// From the bytes of [`Outcome::Dossier`](crate::Outcome::Dossier).
-pub fn summarize(dossier: &[u8]) -> Option<RequestSummary> {
-    let dossier = Dossier::read(dossier)?;
-    Some(dossier.summary(&dossier.outline()?, false))
+/// From the bytes of [`Outcome::ReviewInput`](crate::Outcome::ReviewInput).
+pub fn summarize(input: &[u8]) -> Option<RequestSummary> {
+    let input = ReviewInput::read(input)?;
+    Some(input.summary(&input.outline()?, false))
 }
 
 /// Likewise. `reveal`: secrets are not masked.
-pub fn review(dossier: &[u8], reveal: bool) -> Option<Review> {
-    let dossier = Dossier::read(dossier)?;
-    let (request, outline, mut warnings) = (&dossier.request, dossier.outline()?, Warnings::default());
-    dossier.warn_of_history(&mut warnings);
+pub fn review(input: &[u8], reveal: bool) -> Option<Review> {
+    let input = ReviewInput::read(input)?;
+    let (request, outline, mut warnings) = (&input.request, input.outline()?, Warnings::default());
+    input.warn_of_history(&mut warnings);
     warnings.hidden(None, "The tool's name", &Visible::line(request.subject.tool), false);
     let purpose = request.purpose.map(|purpose| Visible::line(&purpose.trim().replace(['\r', '\n'], " ")));
     purpose.iter().for_each(|purpose| warnings.hidden(None, "The stated purpose", purpose, false));
-    let (sketch, earlier) = dossier.earlier(&outline).unzip();
-    let fields =
-        outline.fields.iter().map(|field| review_field(field, sketch, reveal, &mut warnings)).collect();
-    let retype = request.demands.retyped().into_iter().map(|field| Retype {
+    let (field_summary, earlier) = input.earlier(&outline).unzip();
+    let fields = outline
+        .fields
+        .iter()
+        .map(|field| review_field(field, field_summary, reveal, &mut warnings))
+        .collect();
+    let retype = request.requirements.retyped().into_iter().map(|field| Retype {
         field: field.into(),
         prompt: match outline.typable(field) {
             Some(_) => format!("Type the value of {}", brief(field, 200)),
@@ -167,7 +171,7 @@ pub fn review(dossier: &[u8], reveal: bool) -> Option<Review> {
         },
     });
     Some(Review {
-        summary: dossier.summary(&outline, reveal),
+        summary: input.summary(&outline, reveal),
         rule: Visible::line(request.rule).text,
         reason: Visible::line(&request.reason).text,
         purpose: purpose.map(|purpose| purpose.text),
@@ -176,7 +180,7 @@ pub fn review(dossier: &[u8], reveal: bool) -> Option<Review> {
         earlier,
         ran: request.ran.map(|ran| EarlierRun { at: ran.at, outcome: ran.ending.as_str() }),
         retype: retype.collect(),
-        quorums: dossier.quorums(),
+        quorums: input.quorums(),
         editable: request.is_editable(),
     })
 }

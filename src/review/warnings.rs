@@ -6,7 +6,7 @@ use super::addresses::{self, Known};
 use super::model::{ReviewWarning, WarningKind};
 use super::visible::{Visible, brief, code_point};
 use super::{counted, links};
-use crate::outline::{Field, Kind};
+use crate::review::outline::{Field, Kind};
 
 /// Of each kind, so that a flood of one cannot bury another.
 const MOST: usize = 8;

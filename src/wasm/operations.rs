@@ -16,7 +16,7 @@ pub struct Session {
 
 type Operation = fn(&mut Session, Input<'_>, &mut Output) -> Result<(), Error>;
 
-/// In the order of `Operation` in `js/core/frame.ts`.
+/// In the order of `Operation` in `js/wasm/frame.ts`.
 const OPERATIONS: &[Operation] = &[
     Session::classify,
     Session::digest,

@@ -1,9 +1,9 @@
-//! The calls of the state machine, in and out of frames. `js/core/steps.ts` is the other side.
+//! The calls of the state machine, in and out of frames. `js/wasm/steps.ts` is the other side.
 
 use super::frame::{Input, Output, address, malformed};
 use super::operations::Session;
 use crate::approver::Signature;
-use crate::bits::Bits;
+use crate::crypto::bits::Bits;
 use crate::{
     Action, Ballot, Call, Caller, Claim, Code, Core, Ending, Error, Fault, Lane, Outcome, Request, Role, Row,
     RowKey, Ruling, Step,
@@ -43,7 +43,7 @@ fn step<'a>(core: &mut Core, call: &Call<'a>, mut input: Input<'a>, out: &mut Ou
     Ok(())
 }
 
-/// The bits of a call's flags, as in `js/core/steps.ts`.
+/// The bits of a call's flags, as in `js/wasm/steps.ts`.
 const DRY_RUN: u64 = 1;
 const IS_FETCH: u64 = 2;
 const IGNORES_ARGS: u64 = 4;
@@ -292,7 +292,7 @@ impl Output {
             }
             Outcome::Short { remaining } => self.number(11).number(*remaining as u64),
             Outcome::NeedHistory(fingerprint) => self.number(12).ascii(|text| fingerprint.push_hex(text)),
-            Outcome::Dossier(bytes) => self.number(13).bytes(bytes),
+            Outcome::ReviewInput(bytes) => self.number(13).bytes(bytes),
             Outcome::Found(id) => self.number(15).key(RowKey::request(*id)),
             Outcome::Started(request) => self.number(14).request(request),
         }

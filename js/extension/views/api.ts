@@ -1,4 +1,4 @@
-import { type Api, Refusal } from "../../review/page/api.js";
+import { type Api, Refusal } from "../../ui/inbox/page/api.js";
 import type { own } from "../worker/routes.js";
 
 type Own = typeof own & { checkpoint(_: object): Promise<string> };

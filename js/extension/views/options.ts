@@ -1,9 +1,9 @@
 // The options page: the policy, the sites that are not guarded, and the audit.
 
-import { parsePolicy } from "../../home/policy-text.js";
-import { button, h } from "../../review/dom.js";
-import { escapeHidden } from "../../review/text.js";
-import { indexedDbStore } from "../../stores/indexeddb.js";
+import { parsePolicy } from "../../cli/home/policy-text.js";
+import { indexedDbStore } from "../../stores/indexeddb/index.js";
+import { button, h } from "../../ui/element/dom.js";
+import { escapeHidden } from "../../ui/element/text.js";
 import { api, ask } from "./api.js";
 
 const box = (rows: number) => h("textarea", { rows, spellcheck: false });

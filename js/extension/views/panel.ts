@@ -1,10 +1,10 @@
 // The side panel: the inbox, this tab's switch, and what was blocked.
 
-import { button, h } from "../../review/dom.js";
-import { defineReviewElement } from "../../review/element.js";
-import { Detail } from "../../review/page/detail.js";
-import { QueueList } from "../../review/page/queue.js";
-import { escapeHidden } from "../../review/text.js";
+import { button, h } from "../../ui/element/dom.js";
+import { defineReviewElement } from "../../ui/element/element.js";
+import { escapeHidden } from "../../ui/element/text.js";
+import { Detail } from "../../ui/inbox/page/detail.js";
+import { QueueList } from "../../ui/inbox/page/queue.js";
 import type { Blocked } from "../worker/blocked.js";
 import { api, ask } from "./api.js";
 

@@ -1,7 +1,7 @@
 // Lets the inbox of a launcher reach this gate. It gains no power to approve, since the policy names approvers.
 
-import { decode, encode } from "../../playwright/wire.js";
-import { INBOX_CALLS } from "../../review/routes.js";
+import { decode, encode } from "../../integrations/playwright/wire.js";
+import { INBOX_CALLS } from "../../ui/inbox/routes.js";
 import { restored } from "./forms/holds.js";
 import { current } from "./state.js";
 

@@ -1,6 +1,6 @@
 // What the panel and the options page can ask of the worker.
 
-import { reads, writes } from "../../review/routes.js";
+import { reads, writes } from "../../ui/inbox/routes.js";
 import { listBlocked } from "./blocked.js";
 import { restored } from "./forms/holds.js";
 import { repeats } from "./held.js";

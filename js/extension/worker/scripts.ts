@@ -1,6 +1,6 @@
 // A script's request, from the bridge's first message to its reply.
 
-import { type Hop, nextHop, REDIRECTS, settleBoundary } from "../../hop.js";
+import { type Hop, nextHop, REDIRECTS, settleBoundary } from "../../http/request.js";
 import type { Order, Proposed } from "../page/messages.js";
 import { type Head, openPermit } from "../rules/permit.js";
 import { isRouted } from "../rules/policy.js";

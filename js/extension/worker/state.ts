@@ -1,8 +1,8 @@
 // The gate and the rules of the current settings.
 
-import { type Assembly, assemble } from "../../gate.js";
-import { platformOf } from "../../platform.js";
-import { indexedDbStore } from "../../stores/indexeddb.js";
+import { type Assembly, assemble } from "../../gate/gate.js";
+import { indexedDbStore } from "../../stores/indexeddb/index.js";
+import { platformOf } from "../../wasm/platform.js";
 import { isWithin, lastingRules, namedRoutes, type Route } from "../rules/policy.js";
 import { exemptTabs, resetSessionRules, setExemptTabs } from "../rules/session.js";
 import { fixed, loadSecret, loadSettings, type Settings, saveSettings } from "./settings.js";

@@ -1,7 +1,7 @@
 // A captured navigation. A tab shows the form page while it waits. A frame just stays loading, so that its parent sees one load.
 
 import { describe } from "../../../errors.js";
-import { type Hop, settleBoundary } from "../../../hop.js";
+import { type Hop, settleBoundary } from "../../../http/request.js";
 import type { ApprovalRequest } from "../../../index.js";
 import { openPassage } from "../../rules/session.js";
 import { FRAMES } from "../../rules/static.js";

@@ -1,8 +1,8 @@
 // Sends a captured navigation from the worker, hop by hop, until the browser can take over again.
 
 import { describe as describeError } from "../../../errors.js";
-import { type Hop, nextHop, REDIRECTS } from "../../../hop.js";
-import { readBody } from "../../../streams.js";
+import { type Hop, nextHop, REDIRECTS } from "../../../http/request.js";
+import { readBody } from "../../../http/streams.js";
 import { openPermit, type Permit } from "../../rules/permit.js";
 import { noteBlocked } from "../blocked.js";
 import { describe, type Sender, throughGate } from "../held.js";

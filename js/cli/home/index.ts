@@ -1,0 +1,22 @@
+import type { Policy } from "../../index.js";
+import { readText } from "./files.js";
+import { type HomeGateOptions, openWith } from "./open.js";
+import { type HomeOptions, policyFile } from "./options.js";
+import { parsePolicy } from "./policy-text.js";
+
+export type { HomeOptions };
+
+/** Reads and checks a policy in YAML or JSON. An error gives the file, line and column. */
+export async function loadPolicy(file: string): Promise<Policy> {
+  return parsePolicy(readText(file, "invalid_policy"), file);
+}
+
+export async function homePolicy(options: HomeOptions): Promise<Policy> {
+  const file = policyFile(options);
+  return file === undefined ? { unknown: "confirm" } : loadPolicy(file);
+}
+
+/** The policy, store and secret that the `confirmgate` command uses, as options of `createGate`. */
+export async function openHome(options: HomeOptions = {}): Promise<HomeGateOptions> {
+  return openWith(await homePolicy(options), options);
+}

@@ -1,0 +1,41 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { readText, replaceFile } from "../../cli/home/files.js";
+import type { Policy, ToolPolicy } from "../../index.js";
+import { URL_CHECK } from "./guard.js";
+import type { Host } from "./hosts.js";
+
+/** Loading the YAML parser takes longer than the rest of a call, so its last result is kept in the home. */
+export async function readPolicy(file: string, home: string): Promise<Policy> {
+  const [text, kept] = [readText(file, "invalid_policy"), join(home, "policy.parsed.json")];
+  try {
+    const last = JSON.parse(readFileSync(kept, "utf8"));
+    if (last.text === text) return last.policy;
+  } catch {
+    // There is none yet.
+  }
+  const policy = await (await import("../../cli/home/index.js")).loadPolicy(file);
+  if (readText(file, "invalid_policy") === text) replaceFile(kept, JSON.stringify({ text, policy }));
+  return policy;
+}
+
+/** The user's policy over the built-in one. Their entry for the shell adds to ours. */
+export function hookPolicy(host: Host, user: Policy, trusted: string, protectedPaths: string[]): Policy {
+  const given = user.tools?.[host.shell];
+  const own: ToolPolicy = typeof given === "string" ? { lane: given } : (given ?? {});
+  const shell: ToolPolicy = {
+    // There the tool may run PowerShell, which the inspector does not read.
+    ...(process.platform === "win32" && host.shell !== "Bash" && { lane: "confirm" }),
+    ...own,
+    inspect: "shell",
+    ignoreArgs: [...host.harmless, ...(own.ignoreArgs ?? [])],
+    trustedDirectories: [...(/[*?]/.test(trusted) ? [] : [trusted]), ...(own.trustedDirectories ?? [])],
+    protectedPaths: [...protectedPaths, ...(own.protectedPaths ?? [])],
+  };
+  const reads = Object.fromEntries(host.reads.map((tool) => [tool, "read"] as const));
+  return {
+    unknown: "confirm",
+    ...user,
+    tools: { ...reads, [URL_CHECK]: { inspect: "http" }, ...user.tools, [host.shell]: shell },
+  };
+}

@@ -1,0 +1,106 @@
+// Launches Chromium with the extension. It names no type of Playwright's, so any version and `playwright-core` will do.
+
+import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { Fixed } from "../../extension/worker/settings.js";
+import { createGate, GateError, memoryStore, type Policy } from "../../index.js";
+import { escapeHidden } from "../../ui/element/text.js";
+import type { InboxGate } from "../../ui/inbox/routes.js";
+import { type ServeOptions, serveInbox } from "../../ui/inbox/server.js";
+import { type Page, proveEnforcement } from "./canary.js";
+import { openLink } from "./link.js";
+
+export { proveEnforcement };
+
+export const extensionPath: string = fileURLToPath(new URL("extension", import.meta.url));
+
+export interface GuardOptions {
+  /** It is fixed for this browser. Without one, the options page can set it. */
+  policy?: Policy | undefined;
+  /** Serves the inbox for this browser's requests. The policy must name approvers. */
+  inbox?: (ServeOptions & { log?: ((line: string) => void) | undefined }) | undefined;
+  /** The folder that keeps cookies and the audit. Default: a new one, which is removed on closing. */
+  profile?: string | undefined;
+}
+
+export interface Staged {
+  /** To start Chromium with. */
+  args: string[];
+  /** The extension's requests, where the policy names approvers. */
+  approvals: InboxGate | undefined;
+  close(): void;
+}
+
+/** Prepares the extension for any driver. */
+export async function stageExtension({ policy, inbox, profile }: GuardOptions = {}): Promise<Staged> {
+  if (policy) await createGate({ policy, store: memoryStore() });
+  const hasApprovers = Object.keys(policy?.approvers ?? {}).length > 0;
+  if (inbox && !hasApprovers)
+    throw new GateError(
+      "invalid_option",
+      "with an inbox the policy must name approvers, or the browser could approve for itself",
+    );
+  // An unpacked extension's id follows from its path, and its storage from its id.
+  const folder = profile ? resolve(profile, "confirmgate-extension") : mkdtempSync(join(tmpdir(), "confirmgate-"));
+  const link = hasApprovers ? await openLink() : undefined;
+  let stopInbox: (() => void) | undefined;
+  function close(): void {
+    link?.close();
+    stopInbox?.();
+    if (!profile) rmSync(folder, { recursive: true, force: true });
+  }
+  try {
+    cpSync(extensionPath, folder, { recursive: true });
+    writeFileSync(
+      join(folder, "fixed.json"),
+      JSON.stringify(policy ? ({ policy, link: link?.url } satisfies Fixed) : null),
+    );
+    if (link && inbox)
+      stopInbox = await serveInbox(link.gate, inbox, inbox.log ?? ((line) => console.error(escapeHidden(line))));
+    return {
+      args: [`--disable-extensions-except=${folder}`, `--load-extension=${folder}`],
+      approvals: link?.gate,
+      close,
+    };
+  } catch (error) {
+    close();
+    throw error;
+  }
+}
+
+interface Context {
+  newPage(): Promise<Page>;
+  close(): Promise<void>;
+  on(event: "close", listener: () => void): unknown;
+}
+
+/** Gives the context only once a canary has shown that it cannot post. Other options go to `launchPersistentContext`. */
+export async function launchGuarded<
+  Options extends { args?: string[]; executablePath?: string },
+  Launched extends Context,
+>(
+  chromium: { launchPersistentContext(profile: string, options?: Options): Promise<Launched> },
+  options?: GuardOptions & Options,
+): Promise<{ context: Launched; approvals: Staged["approvals"] }> {
+  const { policy, inbox, profile, ...launch } = options ?? ({} as GuardOptions & Options);
+  const staged = await stageExtension({ policy, inbox, profile });
+  let context: Launched | undefined;
+  try {
+    // Playwright's default for headless runs is a shell that loads no extensions.
+    const all = {
+      ...(!launch.executablePath && { channel: "chromium" }),
+      ...launch,
+      args: [...(launch.args ?? []), ...staged.args],
+    };
+    context = await chromium.launchPersistentContext(profile ?? "", all as unknown as Options);
+    await proveEnforcement(await context.newPage());
+    context.on("close", staged.close);
+    return { context, approvals: staged.approvals };
+  } catch (error) {
+    await context?.close();
+    staged.close();
+    throw error;
+  }
+}

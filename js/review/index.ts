@@ -1,2 +1,0 @@
-export { defineReviewElement, type ReviewActions, type ReviewElement } from "./element.js";
-export { type InboxOptions, inboxHandler } from "./inbox.js";

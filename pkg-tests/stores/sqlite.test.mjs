@@ -1,0 +1,167 @@
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { test } from "node:test";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import Database from "better-sqlite3";
+import { GateError } from "confirmgate";
+import { sqliteStore } from "confirmgate/sqlite";
+import { all, assertHas, HOUR, mail, newFile, policy, refund, secret, setUp } from "../support/gate.mjs";
+
+const script = fileURLToPath(new URL("../support/agent.mjs", import.meta.url));
+const lasting = { ...policy, approvalSeconds: 3600 };
+const agent = (task) =>
+  promisify(execFile)(process.execPath, [script, JSON.stringify({ secret, policy: lasting, ...task })]);
+
+async function start(options) {
+  const file = newFile();
+  return { file, ...(await setUp({ store: sqliteStore(file), ...options })), db: new Database(file) };
+}
+const startInRealTime = () => start({ policy: lasting, clock: Date.now });
+
+test("processes can create the file at once, and a read's result is written before exit", async () => {
+  const file = newFile();
+  await Promise.all(Array.from({ length: 6 }, () => agent({ file, calls: [[{ tool: "read_file" }]] })));
+  assert.deepEqual(await (await setUp({ store: sqliteStore(file) })).gate.verifyAudit(), { ok: true, entries: 12 });
+});
+
+test("a waiting call wakes when another process approves", async () => {
+  const { file, result } = await startInRealTime();
+  assert.equal(await result(mail, { ask: () => agent({ file, approve: true }) }), "done");
+});
+
+test("waits for another connection's lock without blocking", async () => {
+  const { db, result } = await start();
+  db.exec("BEGIN IMMEDIATE");
+  setTimeout(() => db.exec("COMMIT"), 50);
+  assert.equal(await result(refund(5)), "done");
+});
+
+test("large arguments come back whole", async () => {
+  const { gate, request } = await start();
+  const held = await request({ ...mail, args: Array.from({ length: 300_000 }, (_, n) => `é${n}`) });
+  assert.deepEqual(await all(gate.pending()), [held]);
+});
+
+test("a store of format 1 opens whole", async () => {
+  const file = newFile();
+  new Database(file).exec(readFileSync(new URL("./fixtures/format-1.sql", import.meta.url), "utf8")).close();
+  const { secret, entries, pending, tokens } = JSON.parse(
+    readFileSync(new URL("./fixtures/format-1.json", import.meta.url)),
+  );
+  const { gate, run, result, audit } = await setUp({ store: sqliteStore(file), secret });
+  assert.deepEqual(await audit(), entries);
+  assert.deepEqual(await all(gate.pending()), pending);
+  assert.equal(await result(mail, { token: tokens.approved }), "done");
+  assertHas(await run(mail, { token: tokens.spent }), { code: "already_used", outcome: "done" });
+  assert.match((await run(mail, { scope: "rejected" })).reason, /kim rejected this action: nö/);
+  assert.equal(await result(refund(5), { scope: "allowed", callId: "c1" }), "already_used");
+  assert.equal(await result(refund(5), { scope: "allowed" }), "pending");
+  assert.equal(await result(refund(6), { scope: "allowed" }), "done");
+  assert.equal((await gate.verifyAudit()).ok, true);
+});
+
+test("processes can migrate format 1 at once, and an action that had no result is then listed", async () => {
+  const file = newFile();
+  const db = new Database(file).exec(readFileSync(new URL("./fixtures/format-1.sql", import.meta.url), "utf8"));
+  const spent = JSON.parse(readFileSync(new URL("./fixtures/format-1.json", import.meta.url))).tokens.spent.slice(
+    4,
+    36,
+  );
+  db.exec(
+    `DELETE FROM confirmgate_audit WHERE entry ->> 'event' = 'finished' AND entry ->> 'request' = '${spent}'`,
+  ).close();
+  await Promise.all(Array.from({ length: 4 }, () => agent({ file })));
+  assert.deepEqual(await all(sqliteStore(file).list("started")), [spent]);
+});
+
+test("its files are private, and hold no argument, result, digest, token or key", async () => {
+  const { gate, file, request, approve } = await start();
+  const action = { ...mail, args: { password: "hunter2" } };
+  const held = await request(action, { scope: "a" });
+  await request(action);
+  const token = await approve(held);
+  await gate.run(action, () => "hunter3", { token, scope: "a" });
+  const hex = [held.digest, token.slice(-64), secret];
+  const hidden = ["hunter", "password", ...hex, ...hex.map((text) => Buffer.from(text, "hex"))];
+  for (const name of readdirSync(dirname(file))) {
+    const path = join(dirname(file), name);
+    if (process.platform !== "win32") assert.equal(statSync(path).mode & 0o777, 0o600);
+    const bytes = readFileSync(path);
+    assert.deepEqual(
+      hidden.filter((text) => bytes.includes(text)),
+      [],
+    );
+  }
+});
+
+test("write access to the file cannot approve", async () => {
+  const { gate, db, request, approve, result, ran } = await start();
+  const [denied, granted, waiting] = [
+    await request(mail, { scope: "a" }),
+    await request(mail, { scope: "b" }),
+    await request(refund(99)),
+  ];
+  await gate.reject(denied.id, { by: "lee" });
+  await approve(granted);
+  const copy = (column, from, to) =>
+    db
+      .prepare(
+        `UPDATE confirmgate_rows SET ${column} = (SELECT ${column} FROM confirmgate_rows WHERE key = ?) WHERE key = ?`,
+      )
+      .run(from.id, to.id);
+
+  copy("value", granted, denied);
+  db.exec("UPDATE confirmgate_rows SET pending = 1 WHERE length(key) = 32");
+  await assert.rejects(approve(denied), { code: "store_corrupt" });
+  // Growing the core's memory in between changes nothing.
+  gate.digest({ tool: "t", args: "x".repeat(1e6) });
+  await assert.rejects(approve(denied), { code: "store_corrupt" });
+  copy("args", granted, waiting);
+  assert.deepEqual(await all(gate.pending()), []);
+  assert.equal(await result(mail, { scope: "a" }), "pending");
+  assert.deepEqual(ran, []);
+});
+
+for (const [name, sql] of Object.entries({
+  "an edited entry": "UPDATE confirmgate_audit SET entry = replace(entry, 'denied', 'allowed') WHERE seq = 2",
+  "a missing first entry": "DELETE FROM confirmgate_audit WHERE seq = 1",
+  "a missing last entry": "DELETE FROM confirmgate_audit WHERE seq = 3",
+  "a head used as a checkpoint": "DELETE FROM confirmgate_audit; UPDATE confirmgate_chains SET checkpoint = head",
+  "a head moved back": `DELETE FROM confirmgate_audit WHERE seq = 3; UPDATE confirmgate_chains SET head =
+    unhex('0200000000000000' || (SELECT entry ->> 'mac' FROM confirmgate_audit WHERE seq = 2) || substr(hex(head), 49))`,
+})) {
+  test(`${name} is found, also after more entries`, async () => {
+    const { gate, db, result } = await start();
+    for (let n = 0; n < 3; n++) await result({ tool: "drop_database" });
+    db.exec(sql);
+    assert.equal((await gate.verifyAudit()).ok, false);
+    await result({ tool: "drop_database" });
+    assert.equal((await gate.verifyAudit()).ok, false);
+  });
+}
+
+test("a backdated entry is not cut, and by default none is", async () => {
+  const { gate, db, result, time, store, audit } = await start();
+  await result({ tool: "drop_database" });
+  db.exec("UPDATE confirmgate_audit SET at = 0");
+  await (await setUp({ store, time, policy: { auditSeconds: 60 } })).result(mail);
+  time.now += 1000 * HOUR;
+  await result(mail);
+  assert.equal((await audit()).length, 3);
+  assert.equal((await gate.verifyAudit()).ok, true);
+});
+
+test("a file that it cannot use is refused, with the cause, and left alone", async () => {
+  const { file, db } = await start();
+  db.exec("UPDATE confirmgate_format SET version = 3");
+  assert.throws(() => sqliteStore(file), { code: "store_failed", message: /format 3 .* upgrade confirmgate/ });
+  const notes = newFile();
+  writeFileSync(notes, "some notes\n".repeat(99));
+  assert.throws(() => sqliteStore(notes), /not a database/);
+  assert.equal(readFileSync(notes, "utf8"), "some notes\n".repeat(99));
+  assert.throws(() => sqliteStore(join(newFile(), "gate.db")), GateError);
+  assert.throws(() => sqliteStore(":memory:"), { code: "invalid_option" });
+});

@@ -1,0 +1,6 @@
+//! Keys, and what is made with them: tags, tokens and encrypted rows.
+
+pub(crate) mod bits;
+pub(crate) mod keys;
+pub mod seal;
+pub(crate) mod token;
