@@ -58,6 +58,7 @@ pub use crypto::keys::KeyRing;
 pub use crypto::seal;
 pub use crypto::token::Token;
 pub use error::{Code, Error};
+pub use inspect::credentials;
 pub use inspect::shell::Shell;
 pub use inspect::{ShellWalker, SqlInspector, Surroundings};
 pub use policy::{Lane, Policy, PolicySource, Ruling, Verdict};

@@ -1,5 +1,6 @@
 //! Inspectors look inside the call of a generic tool. A call is a read only when shown to be one.
 
+pub mod credentials;
 mod graphql;
 pub mod http;
 pub mod shell;
