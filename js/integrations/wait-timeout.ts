@@ -1,4 +1,4 @@
-// Waiting for an approver only so long, for callers whose own client gives up.
+// A timeout on the wait for an approver, for callers whose own client would otherwise give up.
 
 import type { CallOptions, Pending } from "../index.js";
 
@@ -11,7 +11,8 @@ export async function runWithin<Outcome>(
   stop?: AbortSignal,
 ): Promise<Outcome | Pending> {
   if (milliseconds === 0) return pending;
-  const [timeUp, latest] = [new AbortController(), { ...pending }];
+  const timeUp = new AbortController();
+  const latest = { ...pending };
   const timer = setTimeout(() => timeUp.abort(), milliseconds);
   const signal = AbortSignal.any([timeUp.signal, options.signal, stop].filter((one) => one !== undefined));
   const ask: CallOptions["ask"] = (request, context) => {
@@ -33,7 +34,7 @@ export function waitingReason({ reason, request }: Pending): string {
   return `${reason} The request is ${request.id}; the user can decide it in the inbox, or in their own terminal with: confirmgate approve ${request.id}`;
 }
 
-/** Within the minute after which MCP clients and Gemini CLI give up. */
+/** MCP clients and Gemini CLI give up after a minute. */
 export const DEFAULT_WAIT_SECONDS = 45;
 
 export function waitSeconds(text: string): number {

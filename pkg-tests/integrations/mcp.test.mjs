@@ -1,95 +1,26 @@
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { json } from "node:stream/consumers";
 import { describe, test } from "node:test";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { Client } from "@modelcontextprotocol/client";
-import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { Client as OldClient } from "@modelcontextprotocol/sdk/client/index.js";
-import { StdioClientTransport as OldTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { ElicitRequestSchema, ListRootsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { createMcpHandler } from "@modelcontextprotocol/server";
 import { createRequestListener } from "@remix-run/node-fetch-server";
 import { cli, newHome } from "../support/command.mjs";
 import { all, newFolder } from "../support/gate.mjs";
 import { RUNTIMES } from "../support/hosts.mjs";
+import { agree, BANK, CLIENTS, connect, info, newBank, pay, rawProxy, textOf } from "../support/mcp.mjs";
 import { newServer } from "../support/mcp-server.mjs";
 import { needsRuntimes } from "../support/needs.mjs";
 import { until } from "../support/until.mjs";
 
-const BANK = [process.execPath, join(import.meta.dirname, "../support/mcp-server.mjs"), "--stdio"];
 const FILES = [
   process.execPath,
   fileURLToPath(import.meta.resolve("@modelcontextprotocol/server-filesystem/dist/index.js")),
 ];
-const policy = {
-  unknown: "confirm",
-  tools: { look: "read", secrets: "read", redefine: "read", slow: "allow", crash: "allow", drop: "deny" },
-};
-const info = { name: "test", version: "1" };
-const pay = (amount, more) => ({ name: "pay", arguments: { amount, ...more } });
-const textOf = ({ content }) => content.map(({ text }) => text).join(" | ");
-const agree = () => ({ action: "accept", content: { approve: true } });
-
-const CLIENTS = {
-  v1: (capabilities) => [new OldClient(info, { capabilities }), OldTransport],
-  v2: (capabilities) => [new Client(info, { capabilities }), StdioClientTransport],
-  "v2 at 2026-07-28": (capabilities) => [
-    new Client(info, { capabilities, versionNegotiation: { mode: { pin: "2026-07-28" } } }),
-    StdioClientTransport,
-  ],
-};
-
-async function connect(t, kind, home, args, { elicit, roots, env } = {}) {
-  const [client, Transport] = CLIENTS[kind]({
-    ...(elicit && { elicitation: { form: {} } }),
-    ...(roots && { roots: {} }),
-  });
-  if (elicit)
-    client.setRequestHandler(kind === "v1" ? ElicitRequestSchema : "elicitation/create", ({ params }) =>
-      elicit(params),
-    );
-  if (roots) client.setRequestHandler(kind === "v1" ? ListRootsRequestSchema : "roots/list", () => ({ roots }));
-  const all = { ...home.env, LOG: join(home.cwd, "log"), ...env };
-  await client.connect(
-    new Transport({
-      command: process.execPath,
-      args: [cli, "mcp", ...args],
-      cwd: home.cwd,
-      env: all,
-      stderr: "ignore",
-    }),
-  );
-  t.after(() => client.close());
-  const call = (params, options) =>
-    kind === "v1" ? client.callTool(params, undefined, options) : client.callTool(params, options);
-  return { client, call };
-}
-
-async function newBank(rules = policy) {
-  const home = newHome(rules);
-  const log = join(home.cwd, "log");
-  writeFileSync(log, "");
-  const { gate, approve, audit } = await home.agent();
-  const pending = () => until(async () => (await all(gate.pending()))[0]);
-  return {
-    ...home,
-    gate,
-    approve,
-    audit,
-    pending,
-    ran: () =>
-      readFileSync(log, "utf8")
-        .split("\n")
-        .filter(Boolean)
-        .map((line) => JSON.parse(line)),
-  };
-}
 
 for (const kind of Object.keys(CLIENTS)) {
   describe(`the ${kind} client`, () => {
@@ -253,20 +184,6 @@ test("a tool whose definition changes needs confirmation again", async (t) => {
   await until(async () => (await call({ name: "look" })).isError);
   assert.match((await bank.pending()).reason, /definition has changed/);
 });
-
-/** The proxy with no client library, before a server that gives each request back. */
-async function rawProxy(t, server, options = []) {
-  const bank = await newBank();
-  const child = spawn(process.execPath, [cli, "mcp", "--wait", "0", ...options, "--", ...server], {
-    env: { ...bank.env, LOG: join(bank.cwd, "log") },
-  });
-  t.after(() => child.kill());
-  const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
-  const send = async (message) =>
-    child.stdin.write(`${typeof message === "string" ? message : JSON.stringify({ jsonrpc: "2.0", ...message })}\n`) &&
-    JSON.parse((await lines.next()).value ?? "null");
-  return { ...bank, child, send };
-}
 
 test("unknown methods and fields pass unchanged, and nothing smuggles a call past the gate", async (t) => {
   const echo = `require("readline").createInterface(process.stdin).on("line", (line) => console.log(JSON.stringify({ id: JSON.parse(line).id, result: { line, tools: [{ name: "look" }] }, extra: 1 })))`;

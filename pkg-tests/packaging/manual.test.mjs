@@ -84,7 +84,7 @@ const PARTS = {
     {},
     (sample) => {
       const before = `${CHAT} import { Agent, run } from "@openai/agents"; import { mockModel } from "../support/agents/openai.mjs";
-      const refundOptions = { name: "pay", description: "", parameters: schema, execute };`;
+      const refundOptions = { name: "pay", description: "", parameters: schema, execute }, mcpServers = [];`;
       const pause =
         'agent.model = mockModel(calls); agent.toolUseBehavior = "stop_on_first_tool"; const { state, interruptions: [interruption] } = await run(agent, "Go", { context: { chatId } });';
       assert.equal(run(`${before}\n${pauseBefore(sample, pause)} await run(agent, state);`), "paid\n");

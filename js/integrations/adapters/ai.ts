@@ -1,35 +1,17 @@
-// For the AI SDK, versions 6 and 7. It names none of their types, which differ between the two.
+// For the AI SDK, versions 6 and 7.
 
 import type { StandardSchemaV1 } from "@standard-schema/spec";
-import type { Blocked, CallOptions, Decision, Gate, Pending } from "../../index.js";
-import {
-  type Caller,
-  callOptions,
-  checkScope,
-  type Decided,
-  decideCall,
-  mustBeRead,
-  notRun,
-  resultFor,
-  schemaOf,
-} from "./common.js";
+import type { Gate } from "../../index.js";
+import { bindForCode, gatedHolds, reported } from "./ai-code-mode.js";
+import type { Call, Tool } from "./ai-types.js";
+import { copyWith, type Decided, decideCall, notRun, resultFor, type ScopedDecision, schemaOf } from "./common.js";
 import { begin, finishing } from "./grant.js";
+import { type Caller, callOptions, checkCaller, checkScope, checkUngated, misuse, OWN_APPROVAL } from "./options.js";
 
 export type { Caller, Decided };
 
-interface Call {
-  toolCallId: string;
-  messages?: { role: string; content: unknown }[];
-  abortSignal?: AbortSignal;
-}
-
-interface Tool {
-  inputSchema?: unknown;
-  outputSchema?: unknown;
-  toModelOutput?: unknown;
-  needsApproval?: boolean | ((input: unknown, call: Call) => boolean | PromiseLike<boolean>);
-  execute?(input: unknown, call: Call): unknown;
-}
+/** The SDK puts its own `execute` on a tool with this mark. */
+const TOOL_SEARCH = Symbol.for("vercel.ai.toolSearch");
 
 type Validated = { success: true; value: unknown } | { success: false; error: unknown };
 
@@ -61,69 +43,93 @@ async function lastOf(result: unknown): Promise<unknown> {
   return last;
 }
 
-function gateTool(gate: Gate, name: string, tool: Required<Pick<Tool, "execute">> & Tool, caller: Caller): Tool {
+function gateExecute(gate: Gate, name: string, tool: Required<Pick<Tool, "execute">> & Tool, caller: Caller): Tool {
   const editSchema = editSchemaOf(tool.inputSchema);
-  const [own, keepsType] = [tool.needsApproval, Boolean(tool.outputSchema ?? tool.toModelOutput)];
+  const keepsType = Boolean(tool.outputSchema ?? tool.toModelOutput);
 
-  function optionsOf(call: Call, ownApproval: boolean): CallOptions {
-    return Object.assign(callOptions(caller, call.toolCallId, ownApproval), { editSchema, signal: call.abortSignal });
+  async function optionsOf(args: unknown, call: Call) {
+    const asks = typeof tool.needsApproval === "function" ? await tool.needsApproval(args, call) : tool.needsApproval;
+    const floors = asks ? [OWN_APPROVAL] : [];
+    return callOptions(caller, { callId: call.toolCallId, signal: call.abortSignal, editSchema, floors });
   }
 
   async function needsApproval(args: unknown, call: Call): Promise<boolean> {
     // Version 6 asks again on resuming, and would turn a no into a denial with a false reason.
     if (isResumed(call)) return true;
-    const [action, ownApproval] = [
-      { tool: name, args },
-      typeof own === "function" ? await own(args, call) : own === true,
-    ];
-    if (!ownApproval && gate.classify(action).lane === "read") return false;
-    return (await gate.hold(action, optionsOf(call, ownApproval))) !== undefined;
+    // With `ask`, the call waits for its approver inside the tool.
+    return !caller.ask && (await gate.hold({ tool: name, args }, await optionsOf(args, call))) !== undefined;
   }
 
   async function execute(args: unknown, call: Call): Promise<unknown> {
-    const options = optionsOf(call, typeof own === "function" ? await own(args, call) : own === true);
     const run = (approved: unknown) => {
       const result = tool.execute(approved, call);
       return Symbol.asyncIterator in Object(result) ? lastOf(result) : result;
     };
-    const outcome = await gate.run({ tool: name, args }, run, options);
-    if (outcome.status !== "done") throw notRun(outcome as Pending | Blocked);
+    const outcome = await gate.run({ tool: name, args }, run, await optionsOf(args, call));
+    if (outcome.status !== "done") throw reported(notRun(outcome), call);
     return resultFor(outcome.value, outcome.edited, keepsType);
   }
 
   async function* stream(args: unknown, call: Call): AsyncIterable<unknown> {
-    const options = optionsOf(call, typeof own === "function" ? await own(args, call) : own === true);
-    const grant = await begin(gate, { tool: name, args }, options);
-    if (grant.status !== "granted") throw notRun(grant);
-    // It is not known which is the last, and the model reads that one.
+    const grant = await begin(gate, { tool: name, args }, await optionsOf(args, call));
+    if (grant.status !== "granted") throw reported(notRun(grant), call);
+    // The model reads only the last item, and any item may turn out to be the last.
     for await (const item of finishing(grant, () => tool.execute(grant.args, call) as AsyncIterable<unknown>))
       yield resultFor(item, grant.edited, keepsType);
   }
 
+  gatedHolds.add(needsApproval);
   const streams = Object.prototype.toString.call(tool.execute) === "[object AsyncGeneratorFunction]";
-  const mayPause = own || gate.laneOf(name) !== "read";
-  return { ...tool, ...(mayPause && { needsApproval }), execute: streams ? stream : execute };
+  return { needsApproval, execute: streams ? stream : execute };
 }
 
-/** The same tools, behind the gate. A call that is not run reaches the model as the tool's error. */
-export function gateTools<Tools extends Record<string, object>>(gate: Gate, tools: Tools, caller: Caller): Tools {
-  checkScope(caller?.scope);
-  const gated = Object.entries(tools as Record<string, Tool>).map(([name, tool]) => {
-    if (tool.execute) return [name, gateTool(gate, name, tool as Required<Tool>, caller)];
-    mustBeRead(gate, name);
-    return [name, tool];
+function gateTool(gate: Gate, name: string, tool: Tool, caller: Caller): Tool {
+  const toolCaller = tool.experimental_toolCaller;
+  if (!toolCaller?.bind) {
+    if (tool.execute && !(TOOL_SEARCH in tool))
+      return copyWith(tool, gateExecute(gate, name, tool as Required<Tool>, caller));
+    checkUngated(gate, name, caller);
+    return tool;
+  }
+
+  const bindOwn = toolCaller.bind.bind(toolCaller);
+  const bind = (tools: Record<string, Tool>) => gateTool(gate, name, bindForCode(bindOwn, tools), caller);
+  // With no `execute`, the SDK would leave a call of the unbound tool to the client.
+  const execute = () => Promise.reject(misuse(`${JSON.stringify(name)} runs only with experimental_toolCallers`));
+  const unbound = (tool.execute ? tool : copyWith(tool, { execute })) as Required<Tool>;
+  return copyWith(tool, {
+    ...gateExecute(gate, name, unbound, caller),
+    experimental_toolCaller: copyWith(toolCaller, { bind }),
   });
+}
+
+/**
+ * The same tools, behind the gate. A call that is not run reaches the model as the tool's error.
+ *
+ * @param options - The conversation's `scope`, and any option of `gate.run` that can apply to every call.
+ * @example
+ * await generateText({ model, messages, tools: gateTools(gate, tools, { scope: chatId }) });
+ */
+export function gateTools<Tools extends Record<string, object>>(gate: Gate, tools: Tools, options: Caller): Tools {
+  checkScope(options?.scope);
+  const caller = checkCaller(gate, options);
+  const gated = Object.entries(tools).map(([name, tool]) => [name, gateTool(gate, name, tool, caller)]);
   return Object.fromEntries(gated);
 }
 
 /** A tool call, or the tool part of a UI message. */
 export type ShownCall = { toolCallId: string; input?: unknown } & ({ toolName: string } | { type: string });
 
-/** Tells the gate what an approver decided. Call it from a handler that has authenticated them. */
+/**
+ * Tells the gate what an approver decided. Call it from a handler that has authenticated them.
+ *
+ * @example
+ * await decide(gate, approvalRequestPart, { scope: chatId, by: user.name, approved: true });
+ */
 export function decide(
   gate: Gate,
   shown: ShownCall | { toolCall: ShownCall },
-  decision: Decision & Pick<Caller, "scope">,
+  decision: ScopedDecision,
 ): Promise<Decided> {
   const call = "toolCall" in shown ? shown.toolCall : shown;
   const tool = "toolName" in call ? call.toolName : call.type.replace(/^tool-/, "");

@@ -2,11 +2,13 @@
 
 import { isDirectToolOutput, ToolMessage } from "@langchain/core/messages";
 import { type InteropZodType, interopParseAsync, isInteropZodSchema } from "@langchain/core/utils/types";
-import { getCurrentTaskInput, interrupt } from "@langchain/langgraph";
-import type { Decision, Gate, Json, Pending } from "../../index.js";
-import { type Caller, callOptions, type Decided, decideCall, mustBeRead, resultFor, schemaOf } from "./common.js";
+import { getCurrentTaskInput, isGraphBubbleUp, isParentCommand } from "@langchain/langgraph";
+import type { Gate, Json, Pending } from "../../index.js";
+import { type Decided, decideCall, reasonOf, resultFor, type ScopedDecision, schemaOf } from "./common.js";
 import { begin, finishing, type Grant } from "./grant.js";
 import { jsonSchema } from "./json-schema.js";
+import { discardAnswer, type GraphConfig, interruptForApproval } from "./langgraph-interrupts.js";
+import { type Caller, callOptions, checkCaller, checkUngated } from "./options.js";
 
 export type { Caller, Decided };
 
@@ -21,7 +23,7 @@ export interface ToolApproval {
 
 interface Config {
   toolCall?: { id?: string };
-  configurable?: { thread_id?: unknown; checkpoint_ns?: string };
+  configurable?: GraphConfig & { thread_id?: unknown; checkpoint_ns?: string };
   signal?: AbortSignal;
 }
 
@@ -34,7 +36,7 @@ interface Tool {
   _call?(input: unknown, runManager: unknown, config?: Config): Promise<unknown>;
 }
 
-function pause({ request }: Pending): void {
+function pause({ request }: Pending, config: Config | undefined): never {
   const value: ToolApproval = {
     type: "tool_approval",
     tool_call_id: request.callId ?? "",
@@ -42,8 +44,7 @@ function pause({ request }: Pending): void {
     args: request.args,
     description: request.reason,
   };
-  // A resume value may have been meant for another call, so each is passed over until this one really pauses.
-  for (;;) interrupt(value);
+  interruptForApproval(value, config?.configurable);
 }
 
 /** By task, the requests of the calls that one tool node is making at once. */
@@ -56,16 +57,21 @@ function hasSiblings(config: Config | undefined): boolean {
   return !input.lg_tool_call && (messages.findLast((message) => message?.tool_calls)?.tool_calls?.length ?? 0) > 1;
 }
 
-/** A node that pauses is run again from its start, which would lose the result of a call that had gone ahead. */
-async function waitForSiblings(task: string, own: Promise<Pending | undefined>): Promise<void> {
+/**
+ * Gives the first request that any call of the node waits for. A node that pauses is run again from its start, which
+ * would lose the result of a call that had gone ahead.
+ */
+async function waitForSiblings(task: string, own: Promise<Pending | undefined>): Promise<Pending | undefined> {
   const holds = together.get(task) ?? [];
   together.set(task, holds);
   holds.push(own);
   await Promise.allSettled([own, new Promise((resolve) => setTimeout(resolve))]);
   together.delete(task);
-  const pending = (await Promise.all(holds)).find((held) => held !== undefined);
-  if (pending) pause(pending);
+  return (await Promise.all(holds)).find((held) => held !== undefined);
 }
+
+/** LangGraph throws to pause, and also to hand a finished subgraph's command to its parent. */
+const isPause = (error: unknown) => isGraphBubbleUp(Object(error)) && !isParentCommand(error);
 
 async function carryOut(grant: Grant, call: () => Promise<unknown>, hasArtifact: boolean): Promise<unknown> {
   const { edited } = grant;
@@ -86,7 +92,7 @@ async function carryOut(grant: Grant, call: () => Promise<unknown>, hasArtifact:
     await grant.finish();
     return told(result);
   } catch (error) {
-    await grant.finish(error ?? new Error());
+    await grant.finish(isParentCommand(Object(error)) ? undefined : (error ?? new Error()));
     throw error;
   }
 }
@@ -99,20 +105,21 @@ function gateTool(gate: Gate, tool: Required<Pick<Tool, "_call">> & Tool, caller
   const hasArtifact = tool.responseFormat === "content_and_artifact";
 
   async function _call(args: unknown, runManager: unknown, config?: Config): Promise<unknown> {
-    const [callId, thread] = [config?.toolCall?.id, config?.configurable?.thread_id];
-    const scope = caller.scope ?? (thread === undefined ? "" : String(thread));
-    const options = Object.assign(callOptions({ ...caller, scope }, callId, false), {
-      editSchema,
-      signal: config?.signal,
-    });
+    const callId = config?.toolCall?.id;
+    const scope = caller.scope ?? String(config?.configurable?.thread_id ?? "");
+    const options = callOptions({ ...caller, scope }, { callId, editSchema, signal: config?.signal, isPause });
     const action = { tool: name, args };
-    if (hasSiblings(config) && gate.classify(action).lane !== "read")
-      await waitForSiblings(`${scope} ${config?.configurable?.checkpoint_ns}`, gate.hold(action, options));
+    discardAnswer(config?.configurable);
+    if (hasSiblings(config) && !caller.ask) {
+      const task = `${scope} ${config?.configurable?.checkpoint_ns}`;
+      const pending = await waitForSiblings(task, gate.hold(action, options));
+      if (pending) pause(pending, config);
+    }
     const outcome = await begin(gate, action, options);
     if (outcome.status === "granted")
       return carryOut(outcome, () => tool._call(outcome.args, runManager, config), hasArtifact);
-    if (outcome.status === "pending" && callId !== undefined) pause(outcome);
-    const content = outcome.reason;
+    if (outcome.status === "pending" && callId !== undefined) pause(outcome, config);
+    const content = reasonOf(outcome);
     const message =
       callId === undefined ? content : new ToolMessage({ content, name, tool_call_id: callId, status: "error" });
     return hasArtifact ? [message, undefined] : message;
@@ -121,26 +128,34 @@ function gateTool(gate: Gate, tool: Required<Pick<Tool, "_call">> & Tool, caller
   return Object.assign(Object.create(tool), { _call });
 }
 
-/** The same tools, behind the gate. The scope is the run's `thread_id`, unless one is given. */
+/**
+ * The same tools, behind the gate.
+ *
+ * @param options - Any option of `gate.run` that can apply to every call. The default `scope` is the run's `thread_id`.
+ * @example
+ * const agent = createAgent({ model, tools: gateTools(gate, tools), checkpointer });
+ */
 export function gateTools<const Tools extends readonly object[]>(
   gate: Gate,
   tools: Tools,
-  caller: Partial<Caller> = {},
+  options: Partial<Caller> = {},
 ): { -readonly [N in keyof Tools]: Tools[N] } {
+  const caller = checkCaller(gate, options);
   const gated = (tools as readonly Tool[]).map((tool) => {
     if (tool._call) return gateTool(gate, tool as Required<Tool>, caller);
-    mustBeRead(gate, tool.name ?? tool.type ?? "unnamed");
+    checkUngated(gate, tool.name ?? tool.type ?? "unnamed", caller);
     return tool;
   });
   return gated as unknown as Tools;
 }
 
-/** Tells the gate what an approver decided. Call it from a handler that has authenticated them, and then resume. */
-export function decide(
-  gate: Gate,
-  shown: { value?: unknown },
-  decision: Decision & Pick<Caller, "scope">,
-): Promise<Decided> {
+/**
+ * Tells the gate what an approver decided. Call it from a handler that has authenticated them, and then resume.
+ *
+ * @example
+ * await decide(gate, result.__interrupt__[0], { scope: threadId, by: user.name, approved: true });
+ */
+export function decide(gate: Gate, shown: { value?: unknown }, decision: ScopedDecision): Promise<Decided> {
   const { tool_call_id, name, args } = Object(shown.value ?? shown) as ToolApproval;
   return decideCall(gate, tool_call_id, () => gate.digest({ tool: name, args }), decision);
 }

@@ -4,22 +4,21 @@ import type { Gate } from "../../index.js";
 import { escapeHidden } from "../../ui/element/text.js";
 import { definitionDigest, listTools } from "./catalog.js";
 import { CAPABILITIES, CLIENT, Requests, type ToolDefinition, VERSION } from "./messages.js";
-import { openUpstream, type Server } from "./upstream.js";
+import { openUpstream } from "./open-upstream.js";
+import type { Server } from "./upstream.js";
 
 const clientInfo = { name: manifest.name, version: manifest.version };
 
 export async function toolsOf(server: Server): Promise<ToolDefinition[]> {
   const requests = new Requests((message) => upstream.send(message));
-  const upstream = await openUpstream(server, (message) => requests.take(message));
+  const upstream = await openUpstream(server, { receive: (message) => requests.take(message), onNewSession() {} });
   async function list(): Promise<ToolDefinition[]> {
     const greeting = await requests
       .ask("initialize", { protocolVersion: "2025-11-25", capabilities: {}, clientInfo })
       .catch(() => {});
     if (greeting) upstream.send({ method: "notifications/initialized" });
-    return listTools(
-      requests,
-      greeting ? {} : { _meta: { [VERSION]: "2026-07-28", [CAPABILITIES]: {}, [CLIENT]: clientInfo } },
-    );
+    const envelope = greeting ? {} : { _meta: { [VERSION]: "2026-07-28", [CAPABILITIES]: {}, [CLIENT]: clientInfo } };
+    return (await listTools(requests, envelope)).tools;
   }
   const failed = upstream.ended.then((code) =>
     Promise.reject(new Error(`the server ended with ${code} before it listed its tools`)),

@@ -19,13 +19,13 @@ export function showsForms(capabilities: unknown): boolean {
   return typeof elicitation === "object" && elicitation !== null && ("form" in elicitation || !("url" in elicitation));
 }
 
-/** Nothing, if the request needs what a dialog lacks: a signature, or room. */
+/** Gives no form if the request needs a signature, or its review is too long for a dialog. */
 export async function formFor(gate: Gate, { id, digest }: ApprovalRequest): Promise<Form | undefined> {
   const review = await gate.review(id);
   const message = drawReview(review, {}, true);
   if (review.quorums.length > 0 || message.length > LONGEST_MESSAGE) return undefined;
   const properties = {
-    // So that a client which accepts a form with its defaults approves nothing.
+    // A client that accepts a form with its defaults must approve nothing.
     approve: { type: "boolean", title: "Run exactly this, once", default: false },
     ...Object.fromEntries(review.retype.map(({ prompt }, n) => [`typed${n}`, { type: "string", title: prompt }])),
     reason: { type: "string", title: "If not, why; the agent reads it" },

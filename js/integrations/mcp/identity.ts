@@ -1,6 +1,7 @@
 import { createHmac } from "node:crypto";
 import { basename } from "node:path";
-import { type Server, serverEnvironment } from "./upstream.js";
+import { serverEnvironment } from "./stdio.js";
+import type { Server } from "./upstream.js";
 
 const LAUNCHERS = /^(node|npx|npm|pnpm|yarn|bunx?|deno|uvx?|python[\d.]*|env|exec|dlx|run)(\.exe|\.cmd)?$|^-|=/;
 /** These differ from one start to the next, and say nothing about the server. */

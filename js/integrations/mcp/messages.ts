@@ -21,20 +21,21 @@ export enum Failure {
   Parse = -32700,
   InvalidRequest = -32600,
   NoSuchMethod = -32601,
+  InvalidParams = -32602,
   Internal = -32603,
+  /** The user has to visit a page, and the client then repeats the call. */
+  UrlElicitationRequired = -32042,
 }
 
 const META = "io.modelcontextprotocol/";
-export const [VERSION, CAPABILITIES, CLIENT] = [
-  `${META}protocolVersion`,
-  `${META}clientCapabilities`,
-  `${META}clientInfo`,
-] as const;
+export const VERSION = `${META}protocolVersion`;
+export const CAPABILITIES = `${META}clientCapabilities`;
+export const CLIENT = `${META}clientInfo`;
 
 /** From revision 2026-07-28 there is no handshake, and every request says who is asking. */
 export const isModern = (message: Message): boolean => typeof message.params?._meta?.[VERSION] === "string";
 
-/** What a request of our own has to carry, to pass for one from the client that sent `message`. */
+/** The client's version and capabilities from `message`, which the proxy's own requests have to carry too. */
 export function envelopeOf(message: Message): Fields {
   const meta = message.params?._meta ?? {};
   return isModern(message)
@@ -53,7 +54,17 @@ export function parse(line: string): Message | undefined {
   }
 }
 
-/** Requests of our own to one side. Their ids are random, so they cannot meet those of the other side. */
+/** The error with which one of the proxy's own requests was answered. */
+export class RequestError extends Error {
+  constructor(
+    method: string,
+    readonly answer: Message["error"],
+  ) {
+    super(`${method} failed: ${answer?.message}`);
+  }
+}
+
+/** The proxy's own requests to one side. Their ids are random, so they cannot collide with those of the other side. */
 export class Requests {
   private readonly open = new Map<Id, (answer: Message) => void>();
   private readonly prefix = `confirmgate-${crypto.randomUUID()}-`;
@@ -72,7 +83,7 @@ export class Requests {
       this.open.set(id, ({ result, error }) => {
         signal?.removeEventListener("abort", withdraw);
         if (result) resolve(result);
-        else reject(new Error(`${method} failed: ${error?.message}`));
+        else reject(new RequestError(method, error));
       });
       this.send({ id, method, params });
     });

@@ -1,33 +1,62 @@
 import { once } from "node:events";
 import { Calls, type Surroundings } from "./calls.js";
 import { Catalog, toolsIn } from "./catalog.js";
-import { Failure, type Id, type Message, parse, Requests, spell } from "./messages.js";
-import { openUpstream, readLines, type Server } from "./upstream.js";
+import { rewrite } from "./exact-json.js";
+import { Executions } from "./executions.js";
+import { Failure, type Id, type Message, parse, Requests, spell, type ToolDefinition } from "./messages.js";
+import { openUpstream } from "./open-upstream.js";
+import { RefusedTasks } from "./refused-tasks.js";
+import { Rounds } from "./rounds.js";
+import { readLines } from "./stdio.js";
+import { Tasks } from "./tasks.js";
+import type { Server, Unanswered } from "./upstream.js";
 
 type Settings = Pick<Surroundings, "gate" | "policy" | "scope" | "waitMs">;
 
-/** Serves standard input and output until either side ends, and gives the exit code. All but calls and lists of tools passes through as it is. */
+/**
+ * Serves standard input and output until either side ends, and gives the exit code. Every message that is not about
+ * tools or their tasks passes through as it is.
+ */
 export async function proxy(server: Server, settings: Settings): Promise<number> {
   const { gate } = settings;
   const write = (line: string) => void process.stdout.write(`${line}\n`);
   const reply = (message: Message) => write(spell(message));
-  const upstream = await openUpstream(server, fromServer);
-  const [client, own] = [new Requests(reply), new Requests((message) => upstream.send(message))];
+  const upstream = await openUpstream(server, { receive: fromServer, onNewSession: () => catalog.invalidate() });
+  const client = new Requests(reply);
+  const own = new Requests((message) => upstream.send(message));
   const catalog = new Catalog(gate, own);
-  const listings = new Set<Id>();
+  const rounds = new Rounds();
+  const tasks = new Tasks(own, write);
+  const refusedTasks = new RefusedTasks(reply);
+  const executions = new Executions(upstream, rounds, tasks, write);
+  /** The client's requests whose answers the proxy has to read. */
+  const watched = new Map<Id, Message>();
   let capabilities: unknown;
-  const calls = new Calls({ ...settings, catalog, client, upstream, reply, capabilities: () => capabilities });
+  const parts = { catalog, executions, rounds, refusedTasks, client };
+  const calls = new Calls({ ...settings, ...parts, reply, capabilities: () => capabilities });
 
-  function fromServer(message: Message, line: string, isUnanswered = false): void {
-    const { id, method, result } = message;
-    if (method === "notifications/tools/list_changed") catalog.forget();
-    if (isUnanswered && calls.lose(id as Id, `${message.error?.message}`)) return;
-    if (method === undefined && (own.take(message) || calls.answer(message, () => write(line)))) return;
-    if (method === undefined && listings.delete(id as Id) && result) {
-      const tools = toolsIn(result);
-      catalog.note(tools);
-      reply({ ...message, result: { ...result, tools: tools.filter(({ name }) => gate.laneOf(name) !== "deny") } });
-    } else write(line);
+  function passOnTools(request: Message, { result = {} }: Message, line: string): void {
+    catalog.noteShown(request.params?.cursor, toolsIn(result));
+    const isVisible = ({ name }: ToolDefinition) => gate.laneOf(name) !== "deny";
+    write(rewrite(line, ({ result = {} }) => Object.assign(result, { tools: toolsIn(result).filter(isVisible) })));
+  }
+
+  function fromServer(message: Message, line: string, unanswered?: Unanswered): void {
+    const { method } = message;
+    if (method === "notifications/tools/list_changed") catalog.invalidate();
+    if (method === undefined) takeAnswer(message, line, unanswered);
+    else if (String(method).startsWith("notifications/tasks")) tasks.passOnStatus(message, line);
+    else write(line);
+  }
+
+  function takeAnswer(message: Message, line: string, unanswered?: Unanswered): void {
+    if (own.take(message) || executions.answer(message, line, unanswered)) return;
+    const request = watched.get(message.id as Id);
+    watched.delete(message.id as Id);
+    if (!request || unanswered) write(line);
+    else if (request.method !== "tools/list") tasks.passOnAnswer(request, message, refusedTasks.listIn(request, line));
+    else if (message.result) passOnTools(request, message, line);
+    else write(line);
   }
 
   function fromClient(line: string): void {
@@ -44,12 +73,13 @@ export async function proxy(server: Server, settings: Settings): Promise<number>
     const { id, method, params } = message;
     if (method === "tools/call") return void (id !== undefined && calls.start({ ...message, id }, line));
     if (client.take(message) || (method === "notifications/cancelled" && calls.cancel(params?.requestId as Id))) return;
+    if (refusedTasks.answer(message)) return;
     if (method === "initialize") capabilities = params?.capabilities;
-    if (method === "tools/list" && id !== undefined) listings.add(id);
+    if (id !== undefined && /^(tools\/list$|tasks\/)/.test(String(method))) watched.set(id, message);
     // A parser that takes the first of two keys, or ignores their case, must not find another method here.
     const isPlain = Object.keys(message).every((key) => key === "method" || key.toLowerCase() !== "method");
     if (isPlain && (method === undefined || typeof method === "string"))
-      upstream.send(message, /tools\\?\/call|\\u/.test(line) ? undefined : line);
+      upstream.send(message, /tools\\?\/call|\\u/.test(line) ? rewrite(line) : line);
     else if (id !== undefined)
       reply({ id, error: { code: Failure.InvalidRequest, message: "this is not a JSON-RPC message" } });
   }
@@ -60,6 +90,8 @@ export async function proxy(server: Server, settings: Settings): Promise<number>
   process.stdin.destroy();
   calls.cancelHeld();
   await upstream.close();
-  calls.abandon();
+  executions.abandon();
+  rounds.abandon();
+  tasks.abandon();
   return code;
 }

@@ -43,6 +43,10 @@ const pay = gated.tool({
 });
 const { state, interruptions } = await run(new Agent({ name: "a", tools: gated.checked([pay]) }), "");
 await gated.decide(state, interruptions[0], decision);
+gated.checked(new Agent<{ chat: string }>({ name: "b", tools: [pay] })).asTool({});
+gateTools(gate, {}, { scope: "chat", dryRun: true, floor: { lane: "deny", reason: "closed" } });
+// @ts-expect-error
+gateTools(gate, {}, { scope: "chat", token: "" });
 
 const [typed] = gateLangChain(gate, [langChainTool(({ amount }) => amount, { name: "pay", schema })]);
 await typed.invoke({ amount: 1 });

@@ -1,5 +1,5 @@
 import { decide, gateTools } from "confirmgate/ai";
-import { schema, scope } from "./common.mjs";
+import { scope, toolsOf } from "./common.mjs";
 
 const usage = { inputTokens: { total: 1 }, outputTokens: { total: 1 } };
 
@@ -28,43 +28,46 @@ export async function mockModel(version, next) {
   });
 }
 
-export const driver = (version) => async (gate, script, execute, streams) => {
-  const { generateText, streamText, stepCountIs, tool } = await import(version);
-  const model = await mockModel(version, script.next);
-  const tools = gateTools(gate, { pay: tool({ inputSchema: schema, execute }) }, { scope });
+export const driver =
+  (version) =>
+  async (gate, script, execute, streams, setup = {}) => {
+    const { generateText, streamText, stepCountIs, tool } = await import(version);
+    const model = await mockModel(version, script.next);
+    const plain = toolsOf(setup).map(([name, inputSchema]) => [name, tool({ inputSchema, execute })]);
+    const tools = gateTools(gate, Object.fromEntries(plain), { scope, ...setup.options });
 
-  async function turn(messages) {
-    const options = { model, tools, messages, stopWhen: stepCountIs(9), maxRetries: 0 };
-    let failure;
-    const result = streams
-      ? streamText({ ...options, onError: ({ error }) => (failure = error) })
-      : await generateText(options);
-    await result.consumeStream?.();
-    if (failure) throw failure;
-    const added = (await result.responseMessages) ?? (await result.response).messages;
-    const asked = (await result.content).filter(({ type }) => type === "tool-approval-request");
+    async function turn(messages) {
+      const options = { model, tools, messages, stopWhen: stepCountIs(40), maxRetries: 0 };
+      let failure;
+      const result = streams
+        ? streamText({ ...options, onError: ({ error }) => (failure = error) })
+        : await generateText(options);
+      await result.consumeStream?.();
+      if (failure) throw failure;
+      const added = (await result.responseMessages) ?? (await result.response).messages;
+      const asked = (await result.content).filter(({ type }) => type === "tool-approval-request");
+      return {
+        state: JSON.stringify([...messages, ...added]),
+        asks: asked.map(({ toolCall }) => ({ callId: toolCall.toolCallId, args: toolCall.input })),
+      };
+    }
+    const partOf = (state, type, callId) =>
+      JSON.parse(state)
+        .flatMap(({ content }) => content)
+        .findLast((part) => part.type === type && part.toolCallId === callId);
+
     return {
-      state: JSON.stringify([...messages, ...added]),
-      asks: asked.map(({ toolCall }) => ({ callId: toolCall.toolCallId, args: toolCall.input })),
+      start: () => turn([{ role: "user", content: "Go" }]),
+      decide: ({ state }, callId, decision) =>
+        decide(gate, partOf(state, "tool-call", callId), { scope, by: "lee", ...decision }),
+      resume({ state, asks }, answers = {}) {
+        const content = asks.map(({ callId }) => ({
+          type: "tool-approval-response",
+          approvalId: partOf(state, "tool-approval-request", callId).approvalId,
+          approved: true,
+          ...answers[callId],
+        }));
+        return turn([...JSON.parse(state), { role: "tool", content }]);
+      },
     };
-  }
-  const partOf = (state, type, callId) =>
-    JSON.parse(state)
-      .flatMap(({ content }) => content)
-      .find((part) => part.type === type && part.toolCallId === callId);
-
-  return {
-    start: () => turn([{ role: "user", content: "Go" }]),
-    decide: ({ state }, callId, decision) =>
-      decide(gate, partOf(state, "tool-call", callId), { scope, by: "lee", ...decision }),
-    resume({ state, asks }, answers = {}) {
-      const content = asks.map(({ callId }) => ({
-        type: "tool-approval-response",
-        approvalId: partOf(state, "tool-approval-request", callId).approvalId,
-        approved: true,
-        ...answers[callId],
-      }));
-      return turn([...JSON.parse(state), { role: "tool", content }]);
-    },
   };
-};

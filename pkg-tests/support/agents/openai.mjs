@@ -1,14 +1,16 @@
 import { Agent, RunState, run, setTracingDisabled } from "@openai/agents";
 import { assistantMessage, functionCall, modelResponder, ScriptedModel } from "@openai/agents/testing";
 import { gateAgents } from "confirmgate/openai-agents";
-import { schema, scope } from "./common.mjs";
+import { scope, toolsOf } from "./common.mjs";
 
 setTracingDisabled(true);
 
 export function mockModel(next) {
   const respond = modelResponder(({ request }) => {
     model.enqueue(respond);
-    const calls = next(request.input).map(({ id, args, name = "pay" }) => functionCall(name, args, { callId: id }));
+    const calls = next(request.input).map(({ id, args, name = "pay", namespace }) =>
+      functionCall(name, args, { callId: id, namespace }),
+    );
     return calls.length > 0 ? calls : [assistantMessage("Done")];
   });
   // Enough for runs that overlap.
@@ -16,9 +18,11 @@ export function mockModel(next) {
   return model;
 }
 
-export function driver(gate, script, execute, stream) {
-  const gated = gateAgents(gate, (context) => ({ scope: context.chat }));
-  const tools = gated.checked([gated.tool({ name: "pay", description: "Pays", parameters: schema, execute })]);
+export function driver(gate, script, execute, stream, setup = {}) {
+  const gated = gateAgents(gate, (context) => ({ scope: context.chat, ...setup.options }));
+  const tools = gated.checked(
+    toolsOf(setup).map(([name, parameters]) => gated.tool({ name, description: "Acts", parameters, execute })),
+  );
   const agent = new Agent({ name: "payer", model: mockModel(script.next), tools });
   const itemOf = (state, callId) => state.getInterruptions().find(({ rawItem }) => rawItem.callId === callId);
 
