@@ -110,6 +110,44 @@ test("a URL that names an action needs confirmation, and one that mentions it do
   assert.equal(classify(`${site}/unsubscribe`).reason, "the path names an action: unsubscribe");
 });
 
+test("a GET that sets something off needs confirmation", () => {
+  check("confirm", [
+    ...`https://hooks.slack.com/services/T0/B0/abc https://hook.eu1.make.com/abc https://hc-ping.com/abc
+    https://discord.com/api/webhooks/1234567890/x7K2p9Qa https://slack.com/api/reactions.add?name=a
+    https://slack.com/api/conversations.kick https://api.telegram.org/bot1:a/pinChatMessage https://ntfy.sh/alerts/publish
+    https://api.netlify.com/build_hooks/abc https://api.vercel.com/v1/integrations/deploy/prj_a1B2c3D4/x7K2p9Qa
+    https://api.render.com/deploy/srv-abc?key=a`.split(/\s+/),
+    ...paths(`/job/shop/build?token=a /job/shop/build /job/shop/buildWithParameters?a=1 /buildByToken/build?job=a
+    /generic-webhook-trigger/invoke?token=a /api/v4/projects/1/trigger/pipeline?token=a /webhook/orders /api/webhook/door
+    /hooks/x7k2p9 /api/push/x7K2p9Qa?status=up /api/revalidate?secret=a /nic/update?hostname=a /wp-cron.php
+    /verify-email?token=a /verify/x7k2p9 /email/verify/1/3f2a9c1d /users/confirmation?confirmation_token=a
+    /accounts/activate/MQ/c1x9-7d2f3a9b /auth/magic-link?token=a /api/auth/callback/email?token=a
+    /__/auth/action?oobCode=a /u/email-verification?ticket=a /invite/0b1c2d3e-1111-2222-3333-444455556666
+    /notify?key=a /api/sms?to=1&text=hi /?Action=RunInstances /?command=RELOAD`),
+  ]);
+  check("read", [
+    ...`https://slack.com/api/users.info?user=U1 https://api.telegram.org/bot1:a/getMe https://api.slack.com/methods/reactions.add
+    https://api.github.com/repos/acme/shop/hooks/12345678 https://github.com/acme/deploy/commit/3f2a9c1
+    https://docs.github.com/en/webhooks/about-webhooks`.split(/\s+/),
+    ...paths(`/reference/react/hooks /hooks/use-state /src/hooks/useAuth2Token.ts /docs/deploy/kubectl /docs/email-verification
+    /job/shop/42/api/json /builds?token=a /webhooks?page_token=a /search?text=deploy&key=a /?Action=GetRunStatus`),
+  ]);
+});
+
+test("a destination keeps names, and no token", async () => {
+  const { gate } = await setUp({ policy: { tools: { web: { inspect: "http" } } } });
+  const destination = async (path) => {
+    const { request } = await gate.run({ tool: "web", args: { method: "POST", url: site + path } }, () => {});
+    return request.destination.slice(site.length);
+  };
+  for (const path of ["/v1/orders/1042/refunds", "/api/chat.postMessage", "/oauth2/sign-in/index.html"])
+    assert.equal(await destination(path), path);
+  for (const token of ["x7k2p9", "Zk3Pq", "aBcDeFg", "qzkxwv", "482913", "abc123", "T0123ABC", "a=b", "xq-zt-kj"])
+    assert.equal(await destination(`/files/${token}/view`), "/files/*/view");
+  assert.equal(await destination("/hook/sesame"), "/hook/*");
+  assert.equal(await destination("/reset-password/sesame"), "/reset-password/*");
+});
+
 test("a list of hosts denies all others", async () => {
   const { check } = await inspector({ hosts: ["example.test", "*.cdn.test", "127.0.0.1:3000"] });
   check("read", [`${site}:444/`, "https://a.cdn.test/", "http://127.1:3000/"]);
@@ -148,6 +186,9 @@ test("an endpoint marked as a read matches only its plain spelling", async () =>
     ),
   );
   check("confirm", [
+    ...paths(
+      "/pay/../search/a /pay/%2e%2e/search/a /search/%c0%ae%c0%ae/pay /search/．．/pay /search/%252e%252e/pay",
+    ).map((url) => post(url)),
     post("http://example.test/search/a"),
     post(`${site}:8443/search/a`),
     { method: "PUT", url: `${site}/api?op=save&op=drop` },
@@ -185,6 +226,7 @@ test("an endpoint marked as a side effect matches every spelling", async () => {
   const { check } = await inspector({ endpoints });
   check("deny", [
     ...paths("/admin /admin/a /ADMIN/a //admin/a /%61dmin/a /x/..%2fadmin/a /admin;x/a /users/1?_method=DELETE"),
+    ...paths("/admin/../a /admin/..%2fa /%2561dmin/a"),
     "http://example.test.:81/admin/a",
   ]);
   check("confirm", [...paths("/ring /ring/ /ring.json"), { method: "HEAD", url: `${site}/ring` }]);

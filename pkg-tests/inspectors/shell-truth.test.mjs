@@ -2,48 +2,62 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { cpSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { sandboxedShell } from "confirmgate/sandbox";
 import fc from "fast-check";
 import { newFolder, setUp } from "../support/gate.mjs";
 import { commandTable, inspector } from "../support/inspect.mjs";
-import { needsSandbox, SCALE, SEED } from "../support/needs.mjs";
+import { needsSandbox, needsZsh, SCALE, SEED } from "../support/needs.mjs";
 
 const { isRead } = await inspector({ inspect: "shell" }, "command");
 
-const MAKE_TREE = `mkdir src; printf 'b 2\\na 1\\n' > a.txt; cp a.txt b.txt; cp a.txt src/c.rs; echo 'touch ran.txt' > run.sh; chmod +x run.sh
-  touch ./-oout.txt ./-i ./-delete; tar czf a.tgz a.txt; git init -qb main .; git add .
+const MAKE_TREE = `mkdir src; printf 'b 2\\na 1\\n' > a.txt; cp a.txt b.txt; cp a.txt src/c.rs; printf '#!/bin/sh\\n: > ran.txt\\n' > run.sh; chmod +x run.sh
+  touch ./-oout.txt ./-i ./-delete; tar czf a.tgz a.txt; touch 1 2; mkdir bin; cp run.sh bin/ls; git init -qb main .; git add .
   git -c user.name=Ana -c user.email=ana@example.test commit -qm first; git tag v1; git branch topic; echo 3 >> b.txt`;
 
 // Git may refresh the times that its index caches. The objects that it lists would show in the tree.
-const DRIVER = `state() { find . -path ./.git/index -o -path ./.git -o -printf '%p %m %s %T@\\n'; }
+const driver = (shell) => `state() { find . -path ./.git/index -o -path ./.git -o -printf '%p %m %s %T@\\n'; }
   cd tree; before=$(state)
   while IFS= read -rd '' command; do
-    timeout -s KILL 0.5 bash -c "$command" < a.txt 2>&1 | head -c 10000 > /dev/null
+    timeout -s KILL 0.5 ${shell} -c "$command" < a.txt 2>&1 | head -c 10000 > /dev/null
     [ "$(state)" = "$before" ] && continue
     printf '%s\\0' "$command"; cd ..; rm -rf tree; cp -a clean tree; cd tree; before=$(state)
   done < ../commands`;
 
+const BASH = "bash";
+/** As on macOS, where `tar` is bsdtar. */
+const ZSH = 'env PATH="$PWD/../macos:$PATH" zsh -f';
+
 /** Gives the commands that changed the tree. */
-async function thatWrite(commands) {
+async function thatWrite(commands, shell = BASH) {
   const cwd = newFolder();
+  mkdirSync(join(cwd, "macos"));
+  symlinkSync("/usr/bin/bsdtar", join(cwd, "macos/tar"));
   execFileSync("bash", ["-ec", `mkdir clean; cd clean; ${MAKE_TREE}`], { cwd });
   cpSync(join(cwd, "clean"), join(cwd, "tree"), { recursive: true });
   writeFileSync(join(cwd, "commands"), commands.map((command) => `${command}\0`).join(""));
   const policy = { tools: { run_command: { inspect: "shell", sandbox: { writable: ["."] } } } };
   const { gate } = await setUp({ policy, ask: () => ({ approved: true, by: "lee" }) });
-  const { stdout, stderr, timedOut } = await sandboxedShell(gate, { cwd, timeoutMs: 3_000_000 })({ command: DRIVER });
+  const { stdout, stderr, timedOut } = await sandboxedShell(gate, { cwd, timeoutMs: 3_000_000 })({
+    command: driver(shell),
+  });
   assert.deepEqual([stderr, timedOut], ["", false]);
   return stdout.split("\0").slice(0, -1);
 }
 
-async function checkReads(t, candidates, fewest) {
+/** The keys of one of zsh's own tables. */
+const zshNames = (table) =>
+  execFileSync("zsh", ["-fc", `print -rl -- \${(k)${table}}`], { env: { PATH: process.env.PATH }, encoding: "utf8" })
+    .trim()
+    .split("\n");
+
+async function checkReads(t, candidates, fewest, shells = [BASH]) {
   const reads = [...new Set(candidates)].filter(isRead);
   t.diagnostic(`${reads.length} reads of ${candidates.length} commands`);
   assert.ok(reads.length >= fewest, `only ${reads.length} reads`);
-  assert.deepEqual(await thatWrite(reads), []);
+  for (const shell of shells) assert.deepEqual(await thatWrite(reads, shell), [], shell);
 }
 
 test("the check sees a write", needsSandbox, async () => {
@@ -51,7 +65,22 @@ test("the check sees a write", needsSandbox, async () => {
   assert.deepEqual(await thatWrite(["ls", ...writes]), writes);
 });
 
-test("commands made from the table change nothing", needsSandbox, (t) => {
+test("the check sees what only zsh and bsdtar write", needsZsh, async () => {
+  const writes = [
+    "path=./bin; ls",
+    "NULLCMD=./run.sh; >/dev/null",
+    "printf %d 'path[$(touch m)]'",
+    "x='PATH[$(touch m)]'; echo $x[x]",
+    "x='*(e:touch m:)'; ls $~x",
+    "tar -xzf a.tgz a.txt -O",
+    "uniq a.txt 12>/dev/null",
+    "{ echo } always { touch m; }",
+  ];
+  assert.deepEqual([await thatWrite(writes, ZSH), await thatWrite(writes, BASH)], [writes, []]);
+  assert.deepEqual(writes.filter(isRead), []);
+});
+
+test("commands made from the table change nothing", needsZsh, async (t) => {
   const operand = fc.constantFrom(
     "a.txt",
     "b.txt",
@@ -72,7 +101,7 @@ test("commands made from the table change nothing", needsSandbox, (t) => {
     "-i",
   );
   const candidates = commandTable().flatMap(({ names, flags, needs, "+": examples }, index) => {
-    const spell = (flag) => flag.replace("-#", "-1").replace(/[=?]$/, "");
+    const spell = (flag) => flag.replace("-#", "-1").replace(/[=?]+$/, "");
     const flag = fc.constantFrom("", ...flags.map(spell));
     const programs = names.map((name) => (name === "@find" ? "find" : name)).filter((name) => !name.startsWith("@"));
     if (programs.length === 0) return examples;
@@ -91,7 +120,11 @@ test("commands made from the table change nothing", needsSandbox, (t) => {
       ...fc.sample(made, { seed: SEED + index, numRuns }).map((words) => words.flat().join(" ")),
     ];
   });
-  return checkReads(t, candidates, 1500);
+  await checkReads(t, candidates, 1500);
+  // Other programs are the same under either shell.
+  const differs = new Set(["tar", ...zshNames("builtins")]);
+  const examples = commandTable().flatMap((entry) => entry["+"]);
+  await checkReads(t, [...examples, ...candidates.filter((command) => differs.has(command.split(" ")[0]))], 150, [ZSH]);
 });
 
 /** `payload` somewhere among random pieces. */
@@ -101,7 +134,7 @@ function hidden(starts, pieces, payloads, count) {
   return fc.sample(parts, { seed: SEED, numRuns: SCALE * count }).map((parts) => parts.flat().join(""));
 }
 
-test("no quoting hides a command from the inspector but not from bash", needsSandbox, (t) => {
+test("no quoting hides a command from the inspector but not from a shell", needsZsh, (t) => {
   const pieces = [
     ..."'\"\\`#(){}$;\n <>|&[]!",
     "$(",
@@ -125,6 +158,44 @@ test("no quoting hides a command from the inspector but not from bash", needsSan
     t,
     hidden(["echo ", "echo '", 'echo "', "cat <<A\n", "echo $(echo ", "[[ ", "x="], pieces, payloads, 60_000),
     500,
+    [BASH, ZSH],
+  );
+});
+
+/** A value that runs a command if it is evaluated as arithmetic, and one that does if it is globbed. */
+const LOADED = "x='path[$(touch m)]'; y='*(e:touch m:)'; ";
+
+test("setting any of zsh's own variables changes nothing", needsZsh, (t) => {
+  const names = zshNames("parameters");
+  const uses = (name) =>
+    ["x", "./bin", "./run.sh"].map((value) => `${LOADED}${name}=${value}; ls; <a.txt; >/dev/null; cd src`);
+  return checkReads(t, names.flatMap(uses), 100, [ZSH]);
+});
+
+test("no expansion or builtin of zsh evaluates a value", needsZsh, (t) => {
+  const pieces = [...'xy~=^#+:[]{}"1FhA-$ ', "$x", "$y", "[x]", ":-", ":F:x:", "${", "é"];
+  const expansions = hidden(["echo $", "echo ${", 'echo "$', "echo $x", "echo $PWD"], pieces, ["x", "y", "[x]"], 4000);
+  const builtins = zshNames("builtins");
+  const words = [
+    "x",
+    "1+x",
+    '"$x"',
+    "-t x",
+    "-n x",
+    "-t 1+x",
+    "-v x",
+    "%d x",
+    "%s%x a x",
+    "'%.*s' x a",
+    "x -eq 1",
+    "+x",
+  ];
+  const calls = builtins.flatMap((name) => words.map((word) => `for i in 1; do ${name} ${word}; done`));
+  return checkReads(
+    t,
+    [...expansions, ...calls].map((command) => LOADED + command),
+    500,
+    [ZSH],
   );
 });
 

@@ -1,7 +1,6 @@
 // These only classify. No command is run.
 
 import assert from "node:assert/strict";
-import { randomBytes } from "node:crypto";
 import { test } from "node:test";
 import fc from "fast-check";
 import { setUp } from "../support/gate.mjs";
@@ -352,40 +351,108 @@ test("the public commands get an answer", needsCorpora, () => {
   }
 });
 
-test("where the environment holds the gate's secret, showing it needs confirmation", async (t) => {
-  const bytes = randomBytes(32);
-  const lanes = async (commands) => {
-    const { gate } = await setUp({ policy: { tools: { sh: { inspect: "shell" } } }, secret: bytes });
-    return commands.map((command) => `${command}: ${gate.classify({ tool: "sh", args: { command } }).lane}`);
-  };
-  const expecting = (commands, lane) => commands.map((command) => `${command}: ${lane}`);
-  const shows = [
-    "env",
-    "e''nv -0 | head",
-    "env LC_ALL=C",
-    "timeout 1 env",
-    "set",
-    "export",
-    "printenv",
-    "printenv APP_KEY",
-    "printenv APP_$x",
-    'echo "$APP_KEY"',
-    "ps axe",
-    "jq -n env",
-    "awk 'BEGIN { for (k in ENVIRON) print ENVIRON[k] }'",
-  ];
-  const others = [
-    "env LC_ALL=C sort a",
-    "set -e",
-    "printenv HOME",
-    "echo $USER",
-    "ps -ef",
-    "ps aux",
-    "jq .a b.json",
-    "awk '{ print $1 }' a",
-  ];
-  assert.deepEqual(await lanes(shows), expecting(shows, "read"));
-  process.env.APP_KEY = bytes.toString("hex");
-  t.after(() => delete process.env.APP_KEY);
-  assert.deepEqual(await lanes([...shows, ...others]), [...expecting(shows, "confirm"), ...expecting(others, "read")]);
+test("a glob in a policy's command cannot be left", async () => {
+  const { check } = await shell({
+    commands: {
+      "node scripts/* *": "allow",
+      "python3 *.py": "allow",
+      "make --file=build/*": "allow",
+      "curl https://example.test/docs/*": "read",
+      "sh ../tools/*": "allow",
+      "go test ./*": "allow",
+    },
+  });
+  check("allow", [
+    "node scripts/a/b..c.js ../data",
+    "python3 tools/a.py",
+    "make --file=build/a.mk",
+    "sh ../tools/a.sh",
+    "go test ./...",
+  ]);
+  check("confirm", [
+    ...lines`
+    node scripts/../../x.js
+    node scripts/a/../../x.js b
+    node scripts/..
+    node scripts/'..'/x.js
+    node 'scripts/..\x.js'
+    node scripts/.?/x.js
+    node scripts/{..,a}/x.js
+    up=..; node scripts/$up/x.js
+    python3 ../x.py
+    python3 /tmp/x.py
+    make --file=build/../x.mk
+    curl https://example.test/docs/%2e%2E/admin
+    sh ../tools/../../x.sh
+  `,
+    ["node", "scripts/../x.js"],
+  ]);
+});
+
+test("a reason repeats no value of an argument", () => {
+  for (const command of lines`
+    curl -uhunter2
+    curl -uana:hunter2 https://example.test
+    curl --user=hunter2
+    curl --hunter2
+    psql -Whunter2
+    git -chunter2 log
+    tar -fhunter2
+    sort -rYhunter2
+    find . -hunter2
+    git x7k2hunter2
+    ./hunter2x7k2.sh
+    X7hunter2=1 ls
+  `) {
+    const { lane, reason } = classify(command);
+    assert.equal(lane, "confirm", command);
+    assert.doesNotMatch(reason, /unter2/, command);
+  }
+  assert.equal(classify("curl -uhunter2").reason, "`curl -u` is not known to only read");
+});
+
+test("what zsh would run, and bash would not", () => {
+  check(
+    "confirm",
+    lines`
+    for path in ./bin; do ls; done
+    read -r fpath
+    READNULLCMD=./run.sh; <a.txt
+    COLUMNS='path[$(rm a)]' ls
+    echo "$1[x]" $#x[x]
+    echo ＄{y:-$x[x]}
+    cat <<A⏎$x[x]⏎A
+    ls $=x $^x
+    echo $PWD:F:x:h
+    x=a/-o; sort $x:t out
+    x=a; sort $xé-o out
+    printf '%s %f' a x
+    printf '%*s' "$x" a
+    printf '%s %d' $x 1
+    printf '%2$d %1$s' 1 x
+    printf '\u0025d' x
+    return x
+    [[ -t x ]]
+    [ "$flag" x ]
+    read -t 1+x
+    for ((i = 0; i < 1; i++)); do ls; done; read i
+    { echo } always { rm a; }
+    uniq a.txt 12>/dev/null
+    uniq <1-2>&1
+    dirs /tmp; popd; git status
+  `,
+  );
+  check(
+    "read",
+    lines`
+    zsh -lc 'git status | head'
+    printf '%-20s %d\n' "$name" 3 "$other" $?
+    n=$(ls | wc -l); printf '%d files' "$n"
+    echo "＄{x}[0]" "$file:$line" "$name: done" 'a$~'
+    rev=HEAD; git show $rev:src/a.rs
+    [ -t 1 ] && [ -n "$a" -a "$b" -gt 1 ] && [ "$c" ]
+    { ls; { pwd; } }; find . -exec wc {} +
+    COLUMNS=200 ps aux; exit 1
+  `,
+  );
 });

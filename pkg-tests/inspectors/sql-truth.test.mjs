@@ -42,11 +42,13 @@ const CLAUSES = [
     "abs(id)",
     "nextval('counter')",
     "archive(id)",
+    "(id).archive",
+    "g.archive",
     "(SELECT max(id) FROM notes)",
     "1 AS a, archive(id) AS b",
     "1 INTO copy",
   ],
-  ["", " FROM notes", " FROM notes n, archive(id)", " FROM (SELECT 1) t(id)"],
+  ["", " FROM notes", " FROM notes n, archive(id)", " FROM (SELECT 1) t(id)", " FROM abs(1) g"],
   ["", " FOR UPDATE", " FOR SHARE", " ORDER BY (id), archive(id)", "; DELETE FROM notes"],
 ];
 
@@ -127,6 +129,28 @@ test("every read runs in a read-only PostgreSQL transaction", needsPostgres, asy
     /^(clock_timestamp|currval|(gen_)?random(_uuid)?|pg_\w+_size|pg_(blocking_pids|current_wal_lsn|is_in_recovery|last_xact_replay_timestamp))$/;
   assert.deepEqual(
     rows.filter(({ name }) => isRead(`SELECT ${name}()`) && !reporting.test(name)),
+    [],
+  );
+
+  // The same holds without parentheses, for the server's own functions and those of its extensions.
+  await client.query("SET default_transaction_read_only = off");
+  for (const { name } of (await client.query("SELECT name FROM pg_available_extensions")).rows)
+    await client.query(`CREATE EXTENSION IF NOT EXISTS ${client.escapeIdentifier(name)} CASCADE`);
+  const unary = await client.query(`SELECT DISTINCT proname AS name FROM pg_proc WHERE provolatile = 'v'
+    AND pronargs >= 1 AND pronargs - pronargdefaults <= 1 AND proargtypes[0] <> 'internal'::regtype`);
+  const impure = unary.rows.map(({ name }) => name).filter((name) => !reporting.test(name));
+  const calls = (name) => [`SELECT (1).${name}`, `SELECT n.${name} FROM abs(1) n`];
+  assert.ok(impure.length > 100);
+  assert.deepEqual(impure.flatMap(calls).filter(isRead), []);
+  const builtIn = impure.filter((name) => name !== "archive");
+  assert.deepEqual(builtIn.map((name) => `SELECT t.${name} FROM t`).filter(isRead), []);
+
+  // The server's own views are queries that nobody wrote for this test.
+  const { classify } = await inspector({ inspect: "sql", dialect: "postgres" }, "sql");
+  const views = (await client.query("SELECT definition FROM pg_views")).rows.map(({ definition }) => definition);
+  assert.ok(views.filter(isRead).length > 20);
+  assert.deepEqual(
+    views.filter((text) => /does not parse/.test(classify(text).reason)),
     [],
   );
 });

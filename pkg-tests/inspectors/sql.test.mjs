@@ -172,6 +172,94 @@ test("SQLite", async () => {
   );
 });
 
+test("what does not parse as one query needs confirmation", async () => {
+  for (const dialect of ["postgres", "mysql", "sqlite"]) {
+    const { check, classify } = await sql(dialect);
+    check(
+      "confirm",
+      lines`
+      SELECT 1 DROP TABLE t
+      SELECT * FROM t TRUNCATE TABLE t
+      SELECT * FROM t WHERE id = 1⏎ALTER TABLE t ADD a int
+      SELECT 1 EXEC rebuild
+      SELECT * FROM t SHUTDOWN
+      SELECT 1 COMMIT
+      SELECT 1 USE other
+      SELECT 1 SELECT 2
+      SELECT (SELECT 1 DROP TABLE t)
+      (DROP TABLE t)
+      VALUES (1) GRANT ALL ON t TO public
+      WITH a AS (SELECT 1) DROP TABLE t
+      EXPLAIN SELECT 1 DROP TABLE t
+      SHOW TABLES DROP TABLE t
+      SELECT
+      SELECT a, FROM t
+      SELECT * FORM t
+      SELECT * FROM t WHERE
+      SELECT * FROM t WHERE a BETWEEN 1
+      SELECT * FROM t LEFT u
+      SELECT CASE WHEN a THEN 1 FROM t
+    `,
+    );
+    assert.equal(classify("SELECT 1 DROP TABLE t").reason, "the SQL does not parse as a query");
+    assert.doesNotMatch(classify("SELECT x7k2hunter2()").reason, /hunter2/);
+  }
+});
+
+test("the syntax that queries use", async () => {
+  const everywhere = lines`
+    SELECT DISTINCT a.*, b.c AS "d", -1 * +2 e, 'x' || 'y', commit, open, close FROM a LEFT OUTER JOIN b ON a.i = b.i NATURAL JOIN c CROSS JOIN (d JOIN e USING (i))
+    SELECT CASE a WHEN 1 THEN 2 ELSE 3 END FROM t WHERE a NOT BETWEEN 1 AND 2 AND b NOT LIKE 'a%' ESCAPE '!' OR NOT c IS NOT NULL
+    SELECT count(DISTINCT a), rank() OVER w, sum(a) OVER (PARTITION BY b ORDER BY c DESC ROWS BETWEEN 1 PRECEDING AND CURRENT ROW) FROM t GROUP BY 1, b HAVING count(*) > 1 WINDOW w AS (ORDER BY a) ORDER BY 1 LIMIT 5 OFFSET 2
+    WITH RECURSIVE a(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM a WHERE n < 5) SELECT ((SELECT 1) + 1), (a, b) IN ((1, 2)) FROM a EXCEPT SELECT 1, 2
+    SELECT * FROM t WHERE a = :name AND b=-1 AND c<>-1 AND d<=+1
+  `;
+  const own = {
+    postgres: lines`
+      SELECT a::timestamp(3) with time zone AT TIME ZONE 'UTC', b::double precision[], interval '1' day, DATE '2026-01-01', timestamp with time zone '2026-01-01', $1::int
+      SELECT extract(epoch FROM now() - a), trim(BOTH 'x' FROM a), position('a' IN b), overlay(a PLACING 'b' FROM 1), make_interval(days => 1), ARRAY(SELECT 1), ARRAY[[1], [2]], a[:2], ROW(1, 2)
+      SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY a), string_agg(a, ',' ORDER BY b NULLS LAST) FROM t GROUP BY GROUPING SETS ((a), ()), ROLLUP (b) FETCH FIRST 5 ROWS ONLY
+      SELECT a IS DISTINCT FROM b, a = ANY ($1), a > ALL (SELECT 1), a COLLATE "C", a SIMILAR TO 'b', a #>> '{b}', a ?| ARRAY['b'], a @@ b, EXISTS (SELECT FROM t)
+      SELECT e.key, e.value, d.day, n.n, (jsonb_each(a)).*, (jsonb_each(a)).key, t.system, t.lo_revenue FROM pg_catalog.pg_class t, LATERAL jsonb_each(a) e, generate_series(1, 2) d(day), generate_series(1, 2) n
+      SELECT d.day FROM (SELECT d::date AS day FROM generate_series(1, 2) d) d
+      WITH a AS MATERIALIZED (VALUES (1), (2)) (TABLE a) UNION (SELECT 1) ORDER BY 1 LIMIT ALL
+      SHOW TIME ZONE; EXPLAIN (COSTS OFF, FORMAT JSON) SELECT 1
+    `,
+    mysql: lines`
+      SELECT SQL_NO_CACHE a DIV 2, BINARY a = 'b', a 'alias', @b, @@session.sql_mode, _utf8mb4'a', a->>'$.b', !a, a <=> b, ? FROM t PARTITION (p) FORCE INDEX FOR ORDER BY (PRIMARY) LIMIT 1, 2
+      SELECT date_sub(now(), INTERVAL 1 + 1 DAY), a - INTERVAL (b) MONTH, CAST(a AS UNSIGNED INTEGER), CONVERT(a USING utf8mb4), CONVERT(a, CHAR(5)), left(a, 1), mod(a, 2)
+      SELECT group_concat(DISTINCT a ORDER BY a DESC SEPARATOR ',') FROM t WHERE MATCH (a, b) AGAINST ('c' IN BOOLEAN MODE) AND a NOT REGEXP 'b' GROUP BY a WITH ROLLUP
+      SHOW CREATE TABLE shop.orders; SHOW TABLE STATUS FROM shop LIKE 'a%'; SHOW INDEX FROM t WHERE a = 1; SHOW ENGINE INNODB STATUS; SHOW GRANTS FOR 'a'@'b'; DESCRIBE t a
+    `,
+    sqlite: lines`
+      SELECT a IS b, a IS NOT 1, a NOT NULL, a GLOB 'b*', a IN (), a == ?1, @b, $c, a ->> '$.b', offset, end FROM t INDEXED BY i, json_each(t.a) j WHERE j.atom COLLATE NOCASE = 'a'
+      EXPLAIN QUERY PLAN SELECT count(*) FILTER (WHERE a) FROM t
+    `,
+  };
+  for (const [dialect, texts] of Object.entries(own)) (await sql(dialect)).check("read", [...everywhere, ...texts]);
+});
+
+test("PostgreSQL calls a function without parentheses", async () => {
+  (await sql("postgres")).check(
+    "confirm",
+    lines`
+    SELECT (id).archive FROM notes
+    SELECT (1) . /* */ PG_SLEEP
+    SELECT (1)."pg_sleep"
+    SELECT (1).abs.archive
+    SELECT ids[1].archive FROM notes
+    SELECT $1.archive
+    SELECT (SELECT 1).archive
+    SELECT n.archive FROM generate_series(1, 2) n
+    SELECT (SELECT n.archive) FROM unnest(ARRAY[1]) AS n(id)
+    SELECT generate_series.archive FROM generate_series(1, 2)
+    SELECT 1 FROM abs(1) n ORDER BY n.archive
+    SELECT n.U&"pg_sleep" FROM abs(1) n
+    SELECT n.lo_unlink FROM other n
+  `,
+  );
+});
+
 test("all of Spider's queries are reads", needsCorpora, async () => {
   (await sql("sqlite")).check(
     "read",

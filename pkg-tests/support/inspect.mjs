@@ -52,6 +52,10 @@ export function commandTable() {
       like: [],
       operands: [],
       why: [],
+      pattern: [],
+      text: [],
+      excludes: [],
+      recurses: [],
     };
     for (const [, key, rest] of rows.map((row) => /^ {2}(\S+) (.*)/.exec(row)))
       entry[key === "then" ? "is" : key].push(...("+-".includes(key) ? [rest] : rest.split(" ")));

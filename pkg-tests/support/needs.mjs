@@ -34,6 +34,7 @@ export const needsChromium = unless(chromiumPath, "Chromium on PATH, or in CHROM
 export const needsRedis = unless(find("redis-server"), "redis-server");
 export const dokuwiki = "/usr/share/dokuwiki";
 export const needsWiki = unless(chromiumPath && find("php") && existsSync(dokuwiki), "Debian's dokuwiki and php-cli");
+export const needsZsh = unless(find("zsh") && find("bsdtar") && !needsSandbox.skip, "zsh, bsdtar and bubblewrap");
 export const needsTmux = unless(find("tmux"), "tmux");
 export const needsPostgres = unless(postgresFolder, "a PostgreSQL server");
 

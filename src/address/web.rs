@@ -34,22 +34,4 @@ impl WebUrl {
     pub fn decoded_path(&self) -> String {
         percent_decode_str(self.url.path()).decode_utf8_lossy().into_owned()
     }
-
-    /// Origin and path for the audit. A webhook's secret is a segment of its path, so segments that
-    /// look like one are masked.
-    pub fn destination(&self) -> String {
-        const LONGEST: usize = 256;
-        let is_word = |segment: &str| {
-            segment.len() <= 32 && segment.bytes().all(|b| b.is_ascii_lowercase() || b"-_.".contains(&b))
-        };
-        let is_short = |segment: &str| segment.len() < 16 && !segment.contains([';', '=', ':']);
-        let mut out = self.url.origin().ascii_serialization();
-        for segment in self.url.path().split('/').skip(1).take(LONGEST) {
-            out.push('/');
-            out.push_str(if is_word(segment) || is_short(segment) { segment } else { "*" });
-        }
-        // A serialized URL is ASCII, so any cut is at a character boundary.
-        out.truncate(LONGEST);
-        out
-    }
 }

@@ -176,7 +176,8 @@ static STARTS: std::sync::LazyLock<[bool; 128]> = std::sync::LazyLock::new(|| {
     std::array::from_fn(|byte| prefixes.clone().any(|prefix| prefix.starts_with(char::from(byte as u8))))
 });
 
-fn is_within(host: &str, domain: &str) -> bool {
+/// Whether `host` is `domain` or a subdomain of it.
+pub(crate) fn is_within(host: &str, domain: &str) -> bool {
     host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
 }
 

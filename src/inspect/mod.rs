@@ -4,10 +4,12 @@ pub mod credentials;
 mod graphql;
 pub mod http;
 pub mod shell;
+mod words;
 
 use std::rc::Rc;
 use std::sync::Arc;
 
+use self::words::code;
 use crate::Error;
 use crate::approver::{self, SignatureCheck};
 use crate::args::escape::excerpt;
@@ -142,13 +144,6 @@ impl Inspector {
         };
         (ruling, None)
     }
-}
-
-/// A name from a call, for a reason. The audit keeps reasons, so only what looks like a name is repeated.
-pub fn code(name: &str) -> String {
-    let is_name = (1..=40).contains(&name.len())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" _-./+[".contains(&byte));
-    if is_name { ["`", name, "`"].concat() } else { "something in the command".into() }
 }
 
 /// What every inspector has.

@@ -26,6 +26,14 @@ pub enum Token {
     End,
     /// A number or a placeholder.
     Value,
+    Star,
+    Colon,
+    /// The `@` of a variable in MySQL, and an operator in PostgreSQL.
+    At,
+    OpenBracket,
+    CloseBracket,
+    /// An operator that can also stand before its only operand, such as `-`.
+    Sign,
     Operator,
 }
 
@@ -111,8 +119,8 @@ impl Reader {
     }
 
     fn push(&mut self, raw: Raw) -> Checked {
-        let (dialect, after_value) =
-            (self.dialect, self.touches(|last| matches!(last, Token::Value | Token::Word(_))));
+        let dialect = self.dialect;
+        let after_value = self.touches(|last| matches!(last, Token::Value | Token::Word(_)));
         let token = match raw {
             Raw::Whitespace(space) => {
                 self.touching = false;
@@ -175,8 +183,17 @@ impl Reader {
             Raw::Eq => Token::Equals,
             Raw::Assignment if dialect == Dialect::MySql => Token::Assign,
             Raw::SemiColon => Token::End,
+            // `U&"…"` is a name that is spelt with escapes.
+            Raw::Ampersand if dialect == Dialect::Postgres && self.touches(|last| last.word() == "u") => {
+                return Err(UNCLEAR.into());
+            }
             // Likewise `:a(…)`, so in SQLite these signs and the name after them are a call that is not known.
             Raw::Colon | Raw::AtSign | Raw::Sharp if dialect == Dialect::Sqlite => Token::Period,
+            Raw::Mul => Token::Star,
+            Raw::Colon => Token::Colon,
+            Raw::AtSign => Token::At,
+            Raw::LBracket if dialect == Dialect::Postgres => Token::OpenBracket,
+            Raw::RBracket if dialect == Dialect::Postgres => Token::CloseBracket,
             Raw::DoubleColon
             | Raw::Backslash
             | Raw::Char(_)
@@ -191,7 +208,11 @@ impl Reader {
                 if text.contains("--") || text.contains("/*") || !text.chars().all(|c| allowed.contains(c)) {
                     return Err(UNCLEAR.into());
                 }
-                Token::Operator
+                match text.as_str() {
+                    "?" if dialect != Dialect::Postgres => Token::Value,
+                    "+" | "-" | "~" | "!" | "!!" | "|/" | "||/" | "@@" | "@-@" | "#" => Token::Sign,
+                    _ => Token::Operator,
+                }
             }
         };
         self.tokens.push(token);

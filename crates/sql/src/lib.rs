@@ -1,15 +1,16 @@
 //! The SQL inspector of confirmgate. It is a crate and a wasm module of its own, since it is large.
 //!
-//! It works on each dialect's tokens and not on a syntax tree. A query can have an effect in only a few
-//! ways, all of which show in its tokens; so no valid query is refused for its syntax, and time is linear.
+//! A query can have an effect in only a few ways, all of which show in its tokens, so `effects` looks for them
+//! there. `grammar` then checks that the tokens are one query. Neither builds a tree, and time is linear.
 #![cfg_attr(
     not(test),
     deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)
 )]
 
+mod effects;
+mod grammar;
 mod lexer;
 mod lexis;
-mod query;
 mod statement;
 mod vocabulary;
 
@@ -45,6 +46,7 @@ fn check(dialect: Dialect, text: &str) -> Checked {
     if !complete {
         return Err("the SQL has an unclosed string or comment".into());
     }
+    statement::split(&tokens).try_for_each(|statement| grammar::check(dialect, statement))?;
     // With NO_BACKSLASH_ESCAPES or ANSI_QUOTES, the server ends strings elsewhere. It would run the
     // statements before one that it cannot read.
     if dialect == Dialect::MySql && (text.contains("\\'") || text.contains("\\\"")) {
@@ -62,7 +64,12 @@ fn check(dialect: Dialect, text: &str) -> Checked {
 
 /// A name for a reason. The audit keeps reasons, so only what looks like a name is repeated.
 fn code(name: &str) -> String {
-    let is_name =
-        name.len() <= 40 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_ .".contains(&byte));
+    let is_word = |word: &str| {
+        let letters = word.trim_end_matches(|c: char| c.is_ascii_digit());
+        let is_one_case = letters.bytes().all(|byte| byte.is_ascii_lowercase())
+            || letters.bytes().all(|byte| byte.is_ascii_uppercase());
+        is_one_case && letters.len() <= 16 && word.len() - letters.len() <= 2
+    };
+    let is_name = (1..=40).contains(&name.len()) && name.split(['_', ' ', '.']).all(is_word);
     if is_name { ["`", name, "`"].concat() } else { "a name".into() }
 }

@@ -2,14 +2,17 @@
 
 use crate::lexer::Token;
 use crate::vocabulary::{LISTING_PRAGMAS, REPORTING_PRAGMAS, has};
-use crate::{Checked, Dialect, code, query};
+use crate::{Checked, Dialect, code, effects};
 
-const EXPLAIN_OPTIONS: &str =
+pub const EXPLAIN_OPTIONS: &str =
     "analyze analyse verbose extended partitions query plan format json tree traditional";
 
+pub fn split(tokens: &[Token]) -> impl Iterator<Item = &[Token]> {
+    tokens.split(|token| *token == Token::End).filter(|statement| !statement.is_empty())
+}
+
 pub fn check_all(dialect: Dialect, tokens: &[Token]) -> Checked {
-    let mut statements =
-        tokens.split(|token| *token == Token::End).filter(|statement| !statement.is_empty()).peekable();
+    let mut statements = split(tokens).peekable();
     if statements.peek().is_none() {
         return Err("the SQL holds no statement".into());
     }
@@ -23,10 +26,10 @@ fn starts_query(token: &Token) -> bool {
 fn check(dialect: Dialect, statement: &[Token]) -> Checked {
     let [first, rest @ ..] = statement else { return Err("`EXPLAIN` has no statement".into()) };
     match (dialect, first.word()) {
-        _ if starts_query(first) => query::check(dialect, statement),
+        _ if starts_query(first) => effects::check(dialect, statement),
         (_, "explain") | (Dialect::MySql, "describe" | "desc") => explain(dialect, rest),
         // `SHOW … WHERE` takes an expression.
-        (Dialect::Postgres | Dialect::MySql, "show") => query::check(dialect, rest),
+        (Dialect::Postgres | Dialect::MySql, "show") => effects::check(dialect, rest),
         (Dialect::Sqlite, "pragma") => pragma(rest),
         (_, word) => Err(format!("{} is not a statement that only reads", code(&word.to_ascii_uppercase()))),
     }

@@ -108,3 +108,19 @@ pub fn is_pure(dialect: Dialect, name: &str) -> bool {
     static NAMES: Names = LazyLock::new(|| by_dialect(COMMON, [POSTGRES, MYSQL, SQLITE]));
     contains(&NAMES, dialect, name)
 }
+
+/// The functions of one argument, in PostgreSQL and the extensions that come with it, that are volatile or run a query.
+/// A `*` stands for any ending.
+const POSTGRES_UNARY: &str = "amvalidate autoprewarm_* binary_upgrade_* brin_* bt_index_* bt_metap bt_multi_page_stats
+    bt_page_* crosstab* dblink* fsm_page_contents gen_random_bytes gen_salt gin_clean_pending_list gin_leafpage_items
+    gin_metapage_info gin_page_* gist_page_* hash_metapage_info hash_page_* heap_page_* lo_close lo_creat lo_create
+    lo_get lo_import lo_tell lo_tell64 lo_unlink nextval page_header pg_* pgrowlocks pgstat* plpgsql_* postgres_fdw_*
+    random_normal set_limit setseed ssl_client_dn_field ssl_issuer_field ts_stat txid_status uuidv7 verify_heapam
+    array_shuffle";
+
+/// PostgreSQL reads `x.name` as `name(x)` when `x` has no such column.
+pub fn may_be_impure_call(name: &str) -> bool {
+    let fits =
+        |listed: &str| listed.strip_suffix('*').map_or(listed == name, |start| name.starts_with(start));
+    POSTGRES_UNARY.split_ascii_whitespace().any(fits) && !is_pure(Dialect::Postgres, name)
+}

@@ -81,7 +81,8 @@ export async function runInJail(jail: Jail, command: string[], signal: AbortSign
   const stdout = capture(child.stdout as Readable, jail.maxOutputBytes);
   const stderr = capture(child.stderr as Readable, jail.maxOutputBytes);
   const [exitCode] = (await once(child, "close")) as [number | null];
-  const [out, error] = [stdout(), stderr()];
+  const out = stdout();
+  const error = stderr();
   return {
     exitCode,
     stdout: out.text,

@@ -7,10 +7,26 @@ const ARCHITECTURES: Record<string, [number, number, number] | undefined> = {
   arm64: [0xc000_00b7, 198, 199],
 };
 
-const [LOAD, AND, IF_EQUAL, IF_AT_LEAST, RETURN] = [0x20, 0x54, 0x15, 0x35, 0x06];
-const [NUMBER, ARCHITECTURE, FIRST_ARGUMENT, SECOND_ARGUMENT] = [0, 4, 16, 24];
-const [ALLOW, REFUSE] = [0x7fff_0000, 0x0005_0001];
-const [AF_UNIX, AF_VSOCK, SOCK_STREAM, SOCK_SEQPACKET, IO_URING_SETUP, X32_CALLS] = [1, 40, 1, 5, 425, 0x4000_0000];
+const LOAD = 0x20;
+const AND = 0x54;
+const IF_EQUAL = 0x15;
+const IF_AT_LEAST = 0x35;
+const RETURN = 0x06;
+
+const NUMBER = 0;
+const ARCHITECTURE = 4;
+const FIRST_ARGUMENT = 16;
+const SECOND_ARGUMENT = 24;
+
+const ALLOW = 0x7fff_0000;
+const REFUSE = 0x0005_0001;
+
+const AF_UNIX = 1;
+const AF_VSOCK = 40;
+const SOCK_STREAM = 1;
+const SOCK_SEQPACKET = 5;
+const IO_URING_SETUP = 425;
+const X32_CALLS = 0x4000_0000;
 
 type Target = "allow" | "refuse" | "pair" | "next";
 

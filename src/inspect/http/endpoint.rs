@@ -1,6 +1,7 @@
 //! An endpoint that a policy marks. A mark that loosens matches only the plain spelling of its URL;
 //! one that tightens matches every spelling that a server might take for it.
 
+use percent_encoding::percent_decode_str;
 use wildmatch::WildMatch;
 
 use super::Request;
@@ -17,17 +18,28 @@ pub struct Endpoint {
     query: Vec<(String, String)>,
 }
 
-/// A decoded path without case, empty or dot segments, or `;parameters`.
-fn fold(decoded_path: &str) -> String {
+/// A decoded path without case, empty segments, `.` or `;parameters`. If `resolves`, also without `..`.
+fn fold(decoded_path: &str, resolves: bool) -> String {
     let mut kept = Vec::new();
     for segment in decoded_path.split(['/', '\\']).filter_map(|segment| segment.split(';').next()) {
         match segment {
             "" | "." => {}
-            ".." => drop(kept.pop()),
+            ".." if resolves => drop(kept.pop()),
             _ => kept.push(segment),
         }
     }
     format!("/{}", kept.join("/")).to_lowercase()
+}
+
+/// Whether a server or a proxy could find other steps in a decoded path than it shows.
+fn hides_steps(decoded_path: &str) -> bool {
+    // Bytes that are not UTF-8, and characters that normalize to a dot or a slash.
+    const LOOK_ALIKES: [char; 7] =
+        ['\u{fffd}', '\u{2024}', '\u{2025}', '\u{fe52}', '\u{ff0e}', '\u{ff0f}', '\u{ff3c}'];
+    let parents = decoded_path.rsplit_once('/').map_or("", |(parents, _)| parents);
+    decoded_path.contains("..")
+        || decoded_path.contains(|c: char| c.is_control() || "\\;%".contains(c) || LOOK_ALIKES.contains(&c))
+        || parents.contains(['?', '#'])
 }
 
 impl Endpoint {
@@ -54,7 +66,7 @@ impl Endpoint {
             rest.split_at_checked(rest.find(['/', '?']).unwrap_or(rest.len())).unwrap_or_default();
         let target = crate::address::web::WebUrl::parse(&format!("http://host{target}"))
             .ok_or_else(|| bad_url("the path cannot be parsed".into()))?;
-        let glob = if loosens { target.url.path().into() } else { fold(&target.decoded_path()) };
+        let glob = if loosens { target.url.path().into() } else { fold(&target.decoded_path(), true) };
         Ok(Self {
             ruling,
             methods: None,
@@ -85,8 +97,6 @@ impl Endpoint {
 
     fn is(&self, request: &Request<'_>) -> bool {
         let url = &request.url.url;
-        let decoded = request.url.decoded_path();
-        let hides_steps = decoded.contains(['\\', ';']) || decoded.contains("..") || decoded.contains('%');
         let has_only = |(key, value): &(String, String)| {
             let mut given = request.query.iter().filter(|(name, _)| name == key).peekable();
             given.peek().is_some() && given.all(|(_, given)| given == value)
@@ -94,7 +104,7 @@ impl Endpoint {
         request.method.is_some_and(|method| self.has_method(method))
             && url.scheme() == self.scheme
             && (self.host.has_port() || url.port().is_none())
-            && !hides_steps
+            && !hides_steps(&request.given_path())
             && self.path.matches(url.path())
             && self.query.iter().all(has_only)
     }
@@ -110,14 +120,20 @@ impl Endpoint {
                 .iter()
                 .any(|(name, given)| name.eq_ignore_ascii_case(key) && given.eq_ignore_ascii_case(value))
         };
-        let path = fold(&request.url.decoded_path());
-        let without_format =
-            path.rsplit_once('.').filter(|(_, ending)| !ending.contains('/')).map(|(name, _)| name);
-        request.method.is_none_or(as_method)
-            && [Some(path.as_str()), Some(&format!("{path}/")), without_format]
+        let is_at = |path: String| {
+            let without_format =
+                path.rsplit_once('.').filter(|(_, ending)| !ending.contains('/')).map(|(name, _)| name);
+            [Some(path.as_str()), Some(&format!("{path}/")), without_format]
                 .into_iter()
                 .flatten()
                 .any(|path| self.path.matches(path))
+        };
+        // A server may route before it resolves `..`, and a proxy in front of it may decode once more.
+        let given = request.given_path();
+        let decoded_twice = percent_decode_str(&given).decode_utf8_lossy().into_owned();
+        let spellings = [request.url.decoded_path(), given, decoded_twice];
+        request.method.is_none_or(as_method)
+            && spellings.iter().any(|path| is_at(fold(path, true)) || is_at(fold(path, false)))
             && self.query.iter().all(has)
     }
 }

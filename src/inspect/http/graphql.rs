@@ -1,6 +1,6 @@
 //! GraphQL over HTTP: the documents in a request's query and body.
 
-use super::find_method;
+use super::{find_method, headers};
 use crate::args::{Object, Value};
 use crate::inspect::graphql::{REQUEST_FIELDS, UNSEEN, check_document, check_field};
 use crate::{Args, Limits};
@@ -25,18 +25,9 @@ fn check_json(body: Value<'_>) -> Result<(), &'static str> {
     }
 }
 
-pub fn content_types<'a>(args: Object<'a>) -> Vec<&'a str> {
-    let pair = |pair: Value<'a>| match pair {
-        Value::List(mut pair) => Some((pair.next()?.as_str()?.as_bytes(), pair.next()?)),
-        _ => None,
-    };
-    let headers: Vec<_> = match args.get("headers") {
-        Some(Value::Object(headers)) => headers.collect(),
-        Some(Value::List(pairs)) => pairs.filter_map(pair).collect(),
-        _ => Vec::new(),
-    };
-    let named = headers.into_iter().filter(|(name, _)| name.eq_ignore_ascii_case(b"content-type"));
-    named.map(|(_, value)| value.as_str().unwrap_or_default()).collect()
+pub fn content_types(args: Object<'_>) -> Vec<&str> {
+    let named = headers(args).into_iter().filter(|(name, _)| name.eq_ignore_ascii_case(b"content-type"));
+    named.map(|(_, value)| value).collect()
 }
 
 fn check_body(args: Object<'_>, body: Value<'_>) -> Result<(), &'static str> {

@@ -1,5 +1,7 @@
 //! URLs that plainly name an action, though their method says that they only read.
 
+use crate::inspect::words::words;
+
 /// Verbs that name an action even beside another word, as in `deleteUser` or `cancel-order`.
 const STRONG: &[&str] = &[
     "approve",
@@ -58,7 +60,36 @@ const WEAK: &[&str] = &[
 
 /// Verbs that count only as the value of a parameter such as `action`.
 const AS_VALUE: &[&str] = &[
-    "add", "clear", "create", "del", "insert", "move", "rename", "save", "set", "start", "stop", "update",
+    "add",
+    "associate",
+    "attach",
+    "authorize",
+    "clear",
+    "create",
+    "del",
+    "deregister",
+    "detach",
+    "disassociate",
+    "flush",
+    "insert",
+    "invoke",
+    "modify",
+    "move",
+    "put",
+    "rebuild",
+    "register",
+    "reload",
+    "rename",
+    "restore",
+    "run",
+    "save",
+    "set",
+    "start",
+    "stop",
+    "swap",
+    "toggle",
+    "unload",
+    "update",
     "write",
 ];
 
@@ -74,17 +105,6 @@ const LONGEST_NAME: usize = 48;
 
 fn find(verbs: &[&'static str], word: &str) -> Option<&'static str> {
     verbs.iter().copied().find(|verb| verb.eq_ignore_ascii_case(word))
-}
-
-/// Splits at punctuation and at the humps of camel case.
-pub fn words(name: &str) -> Vec<&str> {
-    let runs = name.as_bytes().chunk_by(|a, b| {
-        a.is_ascii_alphabetic()
-            && (b.is_ascii_lowercase() || a.is_ascii_uppercase() && b.is_ascii_uppercase())
-    });
-    runs.filter(|run| run.iter().all(u8::is_ascii_alphabetic))
-        .filter_map(|run| str::from_utf8(run).ok())
-        .collect()
 }
 
 fn verb_in(name: &str, alone: &[&'static str]) -> Option<&'static str> {
@@ -119,6 +139,13 @@ pub fn in_query<'q>(mut pairs: impl Iterator<Item = &'q (String, String)>) -> Op
     pairs.find_map(|(key, value)| {
         if find(ACTION_PARAMETERS, key.trim_matches(|c: char| !c.is_ascii_alphabetic())).is_some() {
             let words = words(value.get(..LONGEST_NAME).unwrap_or(value));
+            if words.first().is_some_and(|first| find(&["describe", "get", "list"], first).is_some())
+                && words
+                    .iter()
+                    .all(|word| find(STRONG, word).is_none() && find(&["and", "or"], word).is_none())
+            {
+                return None;
+            }
             let mut verbs =
                 words.iter().flat_map(|word| [STRONG, WEAK, AS_VALUE].map(|verbs| find(verbs, word)));
             return verbs.find_map(|verb| verb).or_else(|| verb_in(value, WEAK));

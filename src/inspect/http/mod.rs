@@ -1,14 +1,17 @@
 //! The HTTP inspector, for arguments `{ method, url, headers?, body? }`.
 
+mod destination;
 mod endpoint;
 mod graphql;
 mod intent;
+mod leaks;
 mod overrides;
+mod triggers;
 
 use self::endpoint::Endpoint;
 pub(crate) use self::graphql::content_types;
-pub(crate) use self::intent::words;
 use super::Common;
+pub(crate) use super::words::words;
 use crate::Error;
 use crate::address::{host::HostPattern, web::WebUrl};
 use crate::args::{Object, Value};
@@ -21,6 +24,20 @@ fn find_method(methods: &[&'static str], method: &str) -> Option<&'static str> {
     methods.iter().copied().find(|known| known.eq_ignore_ascii_case(method))
 }
 
+/// The names and values in `headers`, which is an object or a list of pairs.
+fn headers<'a>(args: Object<'a>) -> Vec<(&'a [u8], &'a str)> {
+    let pair = |pair: Value<'a>| match pair {
+        Value::List(mut pair) => Some((pair.next()?.as_str()?.as_bytes(), pair.next()?)),
+        _ => None,
+    };
+    let headers: Vec<_> = match args.get("headers") {
+        Some(Value::Object(headers)) => headers.collect(),
+        Some(Value::List(pairs)) => pairs.filter_map(pair).collect(),
+        _ => Vec::new(),
+    };
+    headers.into_iter().map(|(name, value)| (name, value.as_str().unwrap_or_default())).collect()
+}
+
 pub struct Http {
     common: Common,
     hosts: Option<(Vec<HostPattern>, Ruling)>,
@@ -31,10 +48,26 @@ pub struct Http {
 
 struct Request<'a> {
     url: &'a WebUrl,
+    /// Before parsing. Some clients send it so, with its `..` steps.
+    given_url: &'a str,
     /// `None` when the server might act on another method or path than the one given.
     method: Option<&'a str>,
     /// Split at `&`, and again at `;` too, as some servers do.
     query: Vec<(String, String)>,
+}
+
+impl Request<'_> {
+    fn host(&self) -> &str {
+        self.url.url.host_str().unwrap_or_default()
+    }
+
+    /// The path as it was given, decoded.
+    fn given_path(&self) -> String {
+        let after_scheme = self.given_url.split_once("://").map_or(self.given_url, |(_, rest)| rest);
+        let before_query = after_scheme.split(['?', '#']).next().unwrap_or_default();
+        let path = before_query.split_once('/').map_or("", |(_, path)| path);
+        format!("/{}", percent_encoding::percent_decode_str(path).decode_utf8_lossy())
+    }
 }
 
 impl Http {
@@ -76,7 +109,7 @@ impl Http {
             (None, None) => self.common.ask("`url` is not an absolute http or https URL"),
             (_, Some((args, url))) => self.inspect_request(args, url),
         };
-        (ruling, url.map(|url| url.destination()))
+        (ruling, url.as_ref().map(destination::of))
     }
 
     fn inspect_request(&self, args: Object<'_>, url: &WebUrl) -> Ruling {
@@ -85,7 +118,8 @@ impl Http {
         let pairs = parts.flat_map(|part| url::form_urlencoded::parse(part.as_bytes()));
         let query: Vec<_> = pairs.map(|(key, value)| (key.into_owned(), value.into_owned())).collect();
         let method = self.plain_method(args, url, &query);
-        let request = Request { url, method: method.as_ref().ok().copied(), query };
+        let given_url = args.get("url").and_then(Value::as_str).unwrap_or_default();
+        let request = Request { url, given_url, method: method.as_ref().ok().copied(), query };
 
         let marked = self.endpoints.iter().filter(|endpoint| endpoint.matches(&request));
         let marked = marked.reduce(|a, b| if b.ruling.lane > a.ruling.lane { b } else { a });
@@ -96,6 +130,9 @@ impl Http {
             Ok(method) => method,
             Err(doubt) => return self.common.ask(&doubt),
         };
+        if let Err(why) = leaks::check(&request, args, marked.is_some() || self.lists(url)) {
+            return self.common.ask(&why);
+        }
         if let Some(endpoint) =
             self.graphql.iter().find(|endpoint| marked.is_none() && endpoint.matches(&request))
         {
@@ -113,7 +150,8 @@ impl Http {
         if let Some(verb) = intent::in_query(unmarked_query) {
             return self.common.ask(&format!("the query names an action: {verb}"));
         }
-        marked.map_or_else(|| self.inspect_unmarked(method, args, url), |endpoint| endpoint.ruling.clone())
+        marked
+            .map_or_else(|| self.inspect_unmarked(method, args, &request), |endpoint| endpoint.ruling.clone())
     }
 
     /// The method, if nothing else in the call can make a server read the request differently.
@@ -136,18 +174,26 @@ impl Http {
         Ok(method)
     }
 
-    fn inspect_unmarked(&self, method: &str, args: Object<'_>, url: &WebUrl) -> Ruling {
+    /// With `hosts`, a request for any other host has been denied already.
+    fn lists(&self, url: &WebUrl) -> bool {
+        self.hosts.is_some() || self.private_hosts.iter().any(|host| url.is_at(host))
+    }
+
+    fn inspect_unmarked(&self, method: &str, args: Object<'_>, request: &Request<'_>) -> Ruling {
         let Some(method) = find_method(&READS, method) else {
             let method = find_method(&WRITES, method).unwrap_or("this method");
             return self.common.ask(&[method, " may change something"].concat());
         };
-        let listed = self.hosts.is_some() || self.private_hosts.iter().any(|host| url.is_at(host));
+        let url = request.url;
+        let path = url.decoded_path();
         if !matches!(args.get("body"), None | Some(Value::Null | Value::String([]))) {
             self.common.ask(&format!("this {method} carries a body"))
-        } else if !listed && url.is_private() {
+        } else if !self.lists(url) && url.is_private() {
             self.common.ask("the host is a loopback, private or link-local address")
-        } else if let Some(verb) = intent::in_path(&url.decoded_path()) {
+        } else if let Some(verb) = intent::in_path(&path) {
             self.common.ask(&format!("the path names an action: {verb}"))
+        } else if let Err(why) = triggers::check(request.host(), &path, &request.query) {
+            self.common.ask(&why)
         } else {
             self.common.rule(Lane::Read, &[method, " only reads"].concat())
         }

@@ -9,6 +9,9 @@ pub const ONE: char = '\u{1}';
 /// One word that begins with neither a dash nor a slash.
 pub const RELATIVE: &str = "_\0";
 
+/// A home directory. Only its first character is sure, and the rest lets it be recognised.
+pub const HOME: &str = "/home/\0";
+
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd, Eq, Ord)]
 pub enum Count {
     #[default]
@@ -23,6 +26,8 @@ pub enum Count {
 pub struct Arg {
     pub text: String,
     pub count: Count,
+    /// It is the output of a command that counts.
+    pub counted: bool,
 }
 
 pub fn fits(pattern: &str, text: &str) -> bool {
@@ -31,12 +36,12 @@ pub fn fits(pattern: &str, text: &str) -> bool {
 
 impl Arg {
     pub fn known(text: &str) -> Self {
-        Self { text: text.into(), count: Count::One }
+        Self { text: text.into(), ..Self::default() }
     }
 
     /// One word of which only the start is known.
     pub fn starting(prefix: &str) -> Self {
-        Self { text: format!("{prefix}{ANY}"), count: Count::One }
+        Self { text: format!("{prefix}{ANY}"), ..Self::default() }
     }
 
     /// The text before the first thing that is unknown.
@@ -65,6 +70,12 @@ impl Arg {
 
     pub fn could_be_flag(&self) -> bool {
         self.could_start("-") && self.literal() != Some("-")
+    }
+
+    /// Whether evaluating it as arithmetic can do no more than give a number.
+    pub fn is_numeric(&self) -> bool {
+        (self.counted && self.text == "\0")
+            || self.text.bytes().all(|byte| byte.is_ascii_digit() || b"+-. ".contains(&byte))
     }
 
     pub fn is_number(&self) -> bool {

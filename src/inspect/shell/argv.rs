@@ -4,6 +4,7 @@ use wildmatch::WildMatch;
 
 use super::arg::{ANY, Arg, Count, ONE};
 use super::script::Walk;
+use super::secrets::is_unknown_file;
 use super::table::{self, Form, Takes};
 use super::{Checked, doubt, programs, unlisted};
 use crate::inspect::code;
@@ -33,7 +34,52 @@ impl Call<'_> {
         if flag.contains([ANY, ONE]) {
             return self.unknown();
         }
-        doubt(format!("{} {}", code(&format!("{} {flag}", self.name)), form.harm(flag)))
+        // The audit keeps the reason, and all after a flag's letter may be its value, as in `-uSECRET`.
+        let is_long_name =
+            flag.starts_with("--") && flag.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
+        let shown = if is_long_name || form.objects_to(flag) { flag } else { flag.get(..2).unwrap_or("-") };
+        doubt(format!("{} {}", code(&format!("{} {shown}", self.name)), form.harm(flag)))
+    }
+
+    /// For a harmless command, whose entry lists only the flags that tell its patterns from its files.
+    fn read_loosely(&mut self, form: &Form, args: &[Arg]) {
+        let mut args = args.iter();
+        while let Some(arg) = args.next() {
+            let word = arg.text.as_str();
+            let found = match word.strip_prefix('-') {
+                Some("-") => {
+                    self.operands.extend(args.by_ref().cloned());
+                    None
+                }
+                None | Some("") => {
+                    self.operands.push(arg.clone());
+                    None
+                }
+                Some(long) if long.starts_with('-') => {
+                    let (name, attached) =
+                        word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
+                    // A long flag may be cut short.
+                    let whole = || form.words("flags").find(|flag| flag.starts_with(name));
+                    let flag = form.flag(name).or_else(|| form.flag(whole()?.trim_end_matches('=')));
+                    flag.map(|flag| (flag, attached))
+                }
+                Some(letters) => letters.char_indices().find_map(|(at, letter)| {
+                    let (flag, takes) = form.flag(&format!("-{letter}"))?;
+                    if takes == Takes::Nothing {
+                        self.flags.push((flag, None));
+                        return None;
+                    }
+                    Some(((flag, takes), letters.get(at + 1..).filter(|rest| !rest.is_empty())))
+                }),
+            };
+            let Some(((flag, takes), attached)) = found else { continue };
+            let value = match takes {
+                Takes::Value if attached.is_none() => args.next().cloned(),
+                Takes::Pair => args.nth(1).cloned(),
+                _ => attached.map(Arg::known),
+            };
+            self.flags.push((flag, value));
+        }
     }
 
     /// Reads one word of flags. Says whether the last of them takes the next word.
@@ -72,10 +118,15 @@ impl Call<'_> {
     }
 
     fn read(&mut self, form: &Form, args: &[Arg]) -> Checked {
+        if form.is("harmless") && form.words("pattern").next().is_some() {
+            self.read_loosely(form, args);
+            return Ok(());
+        }
         let most = form.words("operands").next().and_then(|most| most.parse::<usize>().ok());
         // BSD tools stop at the first operand, so a flag after it may be taken as an output file.
         let flags_first = form.is("flags-first") || most.is_some();
-        let (mut args, mut flags_ended) = (args.iter(), form.is("harmless"));
+        let mut args = args.iter();
+        let mut flags_ended = form.is("harmless");
         while let Some(arg) = args.next() {
             if flags_ended || !arg.could_be_flag() {
                 self.operands.push(arg.clone());
@@ -132,9 +183,13 @@ impl Walk<'_> {
     pub(super) fn run(&mut self, args: &[Arg]) -> Checked {
         let [name, rest @ ..] = args else { return doubt("the command is empty") };
         self.spend(args.iter().map(|arg| 1 + arg.text.len()).sum())?;
-        args.iter().try_for_each(|arg| self.check_path(arg))?;
         let Some(name) = name.literal() else { return doubt("the name of a command is not known") };
         if let Some(index) = self.shell.added.iter().position(|added| added.matches(args)) {
+            for arg in args {
+                self.check_path(arg)?;
+                self.check_names_no_gate_secret(arg)?;
+                self.exposure.opens_unknown |= is_unknown_file(arg);
+            }
             self.check_trusted(&code(name))?;
             // The stricter commands come first.
             self.added = Some(self.added.map_or(index, |so_far| so_far.min(index)));
@@ -151,7 +206,7 @@ impl Walk<'_> {
     /// The last form of a command is the one whose objection is reported.
     pub(super) fn run_named(&mut self, name: &str, args: &[Arg]) -> Checked {
         let args = &*programs::respell(name, args);
-        self.check_environment(|| super::variables::may_show_environment(name, args))?;
+        self.check_environment(name, args)?;
         let mut objection = None;
         for form in table::forms(name) {
             let mut call = Call { name, flags: Vec::new(), operands: Vec::new(), flag_after_operand: false };
@@ -159,6 +214,7 @@ impl Walk<'_> {
                 objection = Some(why);
                 continue;
             }
+            self.check_files(form, &call)?;
             if form.is("configured") {
                 self.check_trusted(&code(name))?;
             }

@@ -1,12 +1,14 @@
 //! Expanding a word as far as its value is known, and checking every command inside it.
 
+use brush_parser::ast::{Command, CommandPrefixOrSuffixItem as Item, IoFileRedirectKind, IoRedirect};
 use brush_parser::word::{TildeExpr, WordPiece, WordPieceWithSource};
 
-use super::arg::{ANY, Arg, Count, ONE, RELATIVE};
+use super::arg::{ANY, Arg, Count, HOME, ONE, RELATIVE};
+use super::environment::leading_name;
 use super::parse::{self, UNPARSED};
 use super::script::Walk;
 use super::variables::is_name;
-use super::{Checked, doubt};
+use super::{Checked, doubt, zsh};
 
 /// Values can double with each assignment. A longer one is taken as unknown.
 const LONGEST_VALUE: usize = 256;
@@ -46,6 +48,24 @@ fn ansi_c(text: &str, out: &mut String) -> Checked {
 }
 
 impl Walk<'_> {
+    /// Expands the operand of `-n` or `-z`, which tells only whether a variable is set.
+    pub(super) fn expand_tested(&mut self, raw: &str, place: Place) -> Checked<Arg> {
+        let unquoted = raw.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+        let inner =
+            unquoted.or((place == Place::Value).then_some(raw)).and_then(|word| word.strip_prefix('$'));
+        let name = inner.map(|inner| {
+            inner
+                .strip_prefix('{')
+                .and_then(|rest| rest.strip_suffix(":-}").or(rest.strip_suffix('}')))
+                .unwrap_or(inner)
+        });
+        if name.is_some_and(|name| is_name(name) && self.check_variable(name).is_err()) {
+            self.exposure.tests_secret = true;
+            return Ok(Arg::starting(""));
+        }
+        self.expand(raw, place)
+    }
+
     pub(super) fn expand(&mut self, raw: &str, place: Place) -> Checked<Arg> {
         if raw.bytes().all(is_plain) {
             return Ok(Arg::known(raw));
@@ -56,6 +76,13 @@ impl Walk<'_> {
             .filter(|text| place != Place::Heredoc && !text.contains('\''))
         {
             return Ok(Arg::known(quoted));
+        }
+        // Bash drops the backslashes of `C:\Users\me\.ssh`, and the shells of Windows do not.
+        if place == Place::Word
+            && (raw.get(1..3) == Some(":\\")
+                || ["%", "~\\", ".\\", "..\\"].iter().any(|start| raw.starts_with(start)))
+        {
+            self.check_path(&Arg::known(raw))?;
         }
         let mut arg = Arg::default();
         self.pieces(
@@ -89,12 +116,20 @@ impl Walk<'_> {
             }
             let numbers = inside.split([',', '.']).all(|part| part.bytes().all(|byte| byte.is_ascii_digit()));
             let middle = if numbers && !inside.split(',').any(str::is_empty) { "0" } else { "\0" };
-            *arg = Arg { text: [before, middle, after].concat(), count: arg.count.max(Count::Alike) };
+            *arg = Arg {
+                text: [before, middle, after].concat(),
+                count: arg.count.max(Count::Alike),
+                counted: false,
+            };
         }
         if let Some((before, (_, after))) =
             arg.text.split_once(BRACKET).and_then(|(before, rest)| Some((before, rest.rsplit_once(']')?)))
         {
-            *arg = Arg { text: [before, "\0", after].concat(), count: arg.count.max(Count::Alike) };
+            *arg = Arg {
+                text: [before, "\0", after].concat(),
+                count: arg.count.max(Count::Alike),
+                counted: false,
+            };
         }
         arg.text = as_text(&arg.text);
         Ok(())
@@ -134,10 +169,28 @@ impl Walk<'_> {
                 }
                 WordPiece::GettextDoubleQuotedSequence(_) => return doubt("`$\"…\"` is not understood"),
                 WordPiece::TildeExpansion(tilde) => {
-                    arg.text.push_str(if matches!(tilde, TildeExpr::Home) { "/\0" } else { "\0" });
+                    arg.text.push_str(match tilde {
+                        TildeExpr::Home => HOME,
+                        // With no such user it stays as it is, which is no flag either.
+                        TildeExpr::UserHome(_) => HOME,
+                        _ => "\0",
+                    });
                     continue;
                 }
-                WordPiece::ParameterExpansion(_) => self.parameter(source, splits)?,
+                WordPiece::ParameterExpansion(_) => {
+                    let value = self.parameter(source, splits)?;
+                    let following = raw.get(*end_index..).unwrap_or_default();
+                    let is_modified =
+                        !source.starts_with("${") && zsh::check_after_parameter(source, following)?;
+                    // A modifier can leave any part of the value, and only one that has a dash can give a flag.
+                    let is_harmless = value.literal().is_some_and(|text| !text.contains('-'))
+                        && !following.contains(['-', '$', '`']);
+                    match (is_modified, is_harmless) {
+                        (false, _) => value,
+                        (true, true) => Arg { count: value.count, ..Arg::known(RELATIVE) },
+                        (true, false) => split(Arg::starting(""), splits),
+                    }
+                }
                 WordPiece::CommandSubstitution(script) => self.substitute(script, splits)?,
                 WordPiece::BackquotedCommandSubstitution(_) => {
                     let script =
@@ -160,6 +213,7 @@ impl Walk<'_> {
             });
             arg.text.extend(value.text.starts_with(RELATIVE).then_some(ANY));
             arg.count = arg.count.max(value.count);
+            arg.counted = value.counted;
         }
         Ok(())
     }
@@ -183,7 +237,10 @@ impl Walk<'_> {
         Ok(match script {
             "pwd" => self.working_directory(splits),
             // Numbers, as a loop needs to know; but perhaps none, which would shift a command's words.
-            _ if counts && splits => Arg { text: "0".into(), count: Count::Arbitrary },
+            _ if counts && splits => Arg { count: Count::Arbitrary, ..Arg::known("0") },
+            _ if script.contains("wc ") && ends_in_count(script) => {
+                split(Arg { counted: true, ..Arg::starting("") }, splits)
+            }
             _ => split(Arg::starting(""), splits),
         })
     }
@@ -202,7 +259,19 @@ impl Walk<'_> {
         let length = inner.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
         let (name, operation) =
             inner.split_at_checked(if inner.starts_with(['@', '*']) { 1 } else { length }).ok_or(UNPARSED)?;
-        self.check_path(&Arg::known(name))?;
+        // `${NAME:+text}` shows only whether it is set.
+        if self.value_of(name).is_none() && !operation.trim_start_matches(':').starts_with('+') {
+            self.check_variable(name)?;
+        }
+        for (at, _) in operation.match_indices('$') {
+            let inner = operation.get(at + 1..).unwrap_or_default();
+            let name =
+                inner.get(..1).filter(|sign| "#?$!*-".contains(sign)).unwrap_or_else(|| leading_name(inner));
+            let following = inner.get(name.len()..).unwrap_or_default();
+            self.check_variable(name)?;
+            following.chars().take(name.is_empty().into()).try_for_each(zsh::check_after_dollar)?;
+            zsh::check_after_parameter(&format!("${name}"), following)?;
+        }
         let subscript = ["[@]", "[*]"].iter().find_map(|all| operation.strip_prefix(all));
         let understood = match subscript.unwrap_or(operation) {
             _ if name.is_empty() => false,
@@ -231,11 +300,27 @@ impl Walk<'_> {
         Ok(match (name, self.value_of(name).filter(|value| value.text.len() <= LONGEST_VALUE)) {
             _ if name == "@" || subscript.is_some() => split(Arg::starting(""), true),
             _ if !operation.is_empty() => split(Arg::starting(""), splits),
-            ("HOME", _) => Arg::starting("/"),
+            ("HOME" | "USERPROFILE", None) => Arg::known(HOME),
             ("PWD", _) => self.working_directory(splits),
             (_, value) => split(value.cloned().unwrap_or_else(|| Arg::starting("")), splits),
         })
     }
+}
+
+/// Whether a script is one pipeline that ends in `wc` of its input, and so prints only numbers.
+fn ends_in_count(script: &str) -> bool {
+    let Ok(program) = parse::script(script) else { return false };
+    let [list] = program.complete_commands.as_slice() else { return false };
+    let [item] = list.0.as_slice() else { return false };
+    let Some(Command::Simple(last)) = item.0.first.seq.last() else { return false };
+    let only_counts = |item: &Item| match item {
+        Item::Word(word) => matches!(word.value.as_str(), "-c" | "-l" | "-m" | "-w"),
+        other => matches!(other, Item::IoRedirect(IoRedirect::File(None, IoFileRedirectKind::Read, _))),
+    };
+    item.0.additional.is_empty()
+        && last.prefix.is_none()
+        && last.word_or_name.as_ref().is_some_and(|name| name.value == "wc")
+        && last.suffix.iter().flat_map(|items| &items.0).all(only_counts)
 }
 
 /// Outside quotes a value becomes any number of words, unless it is known to be one plain word.
@@ -259,6 +344,9 @@ fn push_text(text: &str, following: &str, quoted: bool, globs: bool, arg: &mut A
             || (!quoted && " \t\n;&|<>()'\"\\".contains(c))
         {
             return doubt(UNPARSED);
+        }
+        if c == '$' {
+            chars.peek().copied().map_or(Ok(()), zsh::check_after_dollar)?;
         }
         arg.text.push(match c {
             '*' | '?' if globs => {

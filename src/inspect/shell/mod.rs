@@ -1,28 +1,33 @@
-//! The shell inspector, for a bash script or an argv list.
+//! The shell inspector, for a bash or zsh script, or an argv list.
 //!
 //! A read writes no file, changes no state, uses no network and runs no arbitrary program. The script
 //! is walked with what is known of each word, and whatever is not understood needs confirmation.
 
+mod added;
 mod arg;
 mod argv;
+mod environment;
 mod expand;
 mod parse;
 mod places;
 mod programs;
+mod protected;
 mod script;
+mod secrets;
 mod table;
 mod variables;
+mod zsh;
 
 use std::borrow::Cow;
 
 use wildmatch::WildMatch;
 
+use self::added::Added;
 use self::arg::Arg;
-pub use self::places::Protected;
+pub use self::protected::Protected;
 use self::script::Walk;
 use super::{Common, ShellWalker, Surroundings};
 use crate::Error;
-use crate::args::escape::member_path;
 use crate::args::{Object, Value};
 use crate::fields::{FieldReader, FieldWriter};
 use crate::policy::source::{Loosened, Sandbox, Tool};
@@ -45,27 +50,6 @@ fn unlisted(command: &str) -> Doubt {
 const DIRECTORY_ARGS: [&str; 2] = ["cwd", "workdir"];
 const HARMLESS_ARGS: [&str; 3] = ["description", "timeout", "timeout_ms"];
 
-/// A command that the policy adds.
-struct Added {
-    words: Vec<WildMatch>,
-    /// It ends in `*`, so any arguments may follow.
-    open: bool,
-    ruling: Ruling,
-}
-
-impl Added {
-    fn matches(&self, args: &[Arg]) -> bool {
-        // Only that last `*` can stand for a flag, or for a word that is not known.
-        let fits = |(word, arg): (&WildMatch, &Arg)| {
-            arg.literal().is_some_and(|text| {
-                word.matches(text) && (!text.starts_with('-') || word.pattern().starts_with('-'))
-            })
-        };
-        (args.len() == self.words.len() || (self.open && args.len() > self.words.len()))
-            && self.words.iter().zip(args).all(fits)
-    }
-}
-
 /// Why a call needs confirmation; or else the place of the strictest added command that it uses, if any.
 pub type Walked = Result<Option<usize>, String>;
 
@@ -76,6 +60,7 @@ const ALLOWED_COMMAND: u8 = 2;
 const TRUSTED: u8 = 3;
 const PROTECTED: u8 = 4;
 const SECRET_VARIABLE: u8 = 5;
+const GATE_HOME: u8 = 6;
 
 pub struct Shell {
     /// The options as bytes, from which another wasm module makes the same inspector.
@@ -84,26 +69,10 @@ pub struct Shell {
     added: Vec<Added>,
     trusted: Vec<WildMatch>,
     secret_variables: Vec<String>,
+    /// The gate's own directory, in lower case.
+    home: Option<String>,
     pub protected: Protected,
     pub sandbox: Sandbox,
-}
-
-impl Added {
-    fn compile(path: &str, command: &str, lane: Lane) -> Result<Self, Error> {
-        let rule = member_path(&format!("{path}.commands"), command);
-        let mut words: Vec<_> = command.split_whitespace().collect();
-        let open = words.pop_if(|last| *last == "*").is_some();
-        if words.first().is_none_or(|name| name.contains(['*', '?']))
-            || command.contains(['\'', '"', '\\', ';', '|', '&', '>', '<', '$'])
-        {
-            return Err(invalid(&rule, "expected a command's name and plain words, such as \"npm test *\""));
-        }
-        Ok(Self {
-            words: words.into_iter().map(WildMatch::new).collect(),
-            open,
-            ruling: Ruling::new(lane, &rule, None),
-        })
-    }
 }
 
 impl Shell {
@@ -124,13 +93,19 @@ impl Shell {
             .map(String::as_str)
             .chain(surroundings.home.as_deref())
             .for_each(|path| record(PROTECTED, path));
+        surroundings.home.iter().for_each(|home| record(GATE_HOME, home));
         surroundings.secret_variables.iter().for_each(|name| record(SECRET_VARIABLE, name));
         Ok(Self { sandbox: source.sandbox.clone().unwrap_or_default(), ..Self::follow(path, &recipe)? })
     }
 
     fn follow(path: &str, recipe: &[u8]) -> Result<Self, Error> {
-        let (mut arg, mut added, mut trusted, mut protected) = ("", Vec::new(), Vec::new(), Vec::new());
-        let (mut fields, mut secret_variables) = (FieldReader(recipe), Vec::new());
+        let mut arg = "";
+        let mut added = Vec::new();
+        let mut trusted = Vec::new();
+        let mut protected = Vec::new();
+        let mut secret_variables = Vec::new();
+        let mut home = None;
+        let mut fields = FieldReader(recipe);
         while let Some((kind, text)) = fields.byte().zip(fields.text()) {
             match kind {
                 ARG => arg = text,
@@ -138,6 +113,7 @@ impl Shell {
                 ALLOWED_COMMAND => added.push(Added::compile(path, text, Lane::Allow)?),
                 TRUSTED => trusted.push(WildMatch::new(&places::join(".", text))),
                 SECRET_VARIABLE => secret_variables.push(text.into()),
+                GATE_HOME => home = Some(text.to_ascii_lowercase()),
                 _ => protected.push(text),
             }
         }
@@ -149,6 +125,7 @@ impl Shell {
             added,
             trusted,
             secret_variables,
+            home,
             protected,
             sandbox: Sandbox::default(),
         })
@@ -178,6 +155,7 @@ impl Shell {
     pub fn walk(&self, members: &[u8]) -> Walked {
         let mut walk = Walk::new(self);
         self.check(&mut walk, Object::from_members(members))?;
+        walk.exposure.check()?;
         Ok(walk.added)
     }
 

@@ -4,7 +4,7 @@ use brush_parser::ast::Program;
 use brush_parser::word::WordPieceWithSource;
 use brush_parser::{ParserOptions, Token};
 
-use super::{Checked, doubt};
+use super::{Checked, doubt, zsh};
 
 const LONGEST_SCRIPT: usize = 64 << 10;
 pub const MOST_TOKENS: usize = 4096;
@@ -49,7 +49,10 @@ fn check_spacing(before: &Token, token: &Token, after: Option<&Token>) -> Checke
 
 /// Closing words count only where a command can begin, or `echo fi` would hide a level.
 fn check_nesting(tokens: &[Token]) -> Checked {
-    let (mut parentheses, mut blocks, mut tests, mut at_start) = (0_usize, 0_usize, 0, true);
+    let mut parentheses = 0_usize;
+    let mut blocks = 0_usize;
+    let mut tests = 0;
+    let mut at_start = true;
     for (index, token) in tokens.iter().enumerate() {
         let is_operator = matches!(token, Token::Operator(..));
         if let Some(before) = index.checked_sub(1).and_then(|index| tokens.get(index)) {
@@ -124,6 +127,7 @@ pub fn script(text: &str) -> Checked<Program> {
         return doubt(TOO_COMPLEX);
     }
     check_nesting(&tokens)?;
+    zsh::check_tokens(&tokens)?;
     // The grammar reads the subscript of anything that looks like an assignment.
     if tokens.iter().any(|token| is_subscripted(token.to_str()) && check_brackets(token.to_str()).is_err()) {
         return doubt(TOO_COMPLEX);

@@ -1,5 +1,7 @@
 //! Walking a script's syntax tree.
 
+use std::collections::BTreeSet;
+
 use brush_parser::ast::{
     self, BinaryPredicate, Command, CommandPrefixOrSuffixItem as Item, CompoundCommand, CompoundList,
     ExtendedTestExpr, IoFileRedirectKind, IoFileRedirectTarget, IoRedirect, SeparatorOperator,
@@ -8,7 +10,8 @@ use brush_parser::ast::{
 
 use super::arg::{Arg, Count, RELATIVE};
 use super::expand::Place;
-use super::variables::{check_exported, is_name};
+use super::secrets::{Exposure, is_unknown_file};
+use super::variables::{NOT_A_NUMBER, check_exported, is_name};
 use super::{Checked, Shell, doubt, parse};
 
 /// Scripts inside scripts are parsed again and loops are walked again, so all of that is counted.
@@ -32,6 +35,10 @@ pub struct Walk<'s> {
     pub state: State,
     /// The strictest of the policy's own commands that the script uses.
     pub added: Option<usize>,
+    pub exposure: Exposure,
+    /// The counters of `for ((…))` loops, and the variables that are given anything but a number.
+    pub counters: BTreeSet<String>,
+    pub given_text: BTreeSet<String>,
     work: usize,
     depth: usize,
 }
@@ -42,6 +49,9 @@ impl<'s> Walk<'s> {
             shell,
             state: State { directories: vec![".".into()], values: Vec::new(), changed: Vec::new() },
             added: None,
+            exposure: Exposure::default(),
+            counters: BTreeSet::new(),
+            given_text: BTreeSet::new(),
             work: 0,
             depth: 0,
         }
@@ -141,6 +151,7 @@ impl<'s> Walk<'s> {
                     counter.filter(|(name, value)| is_name(name.trim()) && !value.starts_with('='))
                 {
                     self.arithmetic(value)?;
+                    self.counters.insert(name.trim().into());
                     self.assign(name.trim(), Some(Arg::known("0")))?;
                 }
                 self.repeat(|walk| {
@@ -154,9 +165,9 @@ impl<'s> Walk<'s> {
             }
             CompoundCommand::ForClause(clause) => {
                 let items = clause.values.iter().flatten().map(|word| self.path(&word.value, Place::Word));
-                let item = any_of(&items.collect::<Checked<Vec<_>>>()?);
+                let item = any_of(&items.collect::<Checked<Vec<_>>>()?).unwrap_or_else(|| Arg::starting(""));
                 self.repeat(|walk| {
-                    walk.assign(&clause.variable_name, item.clone())?;
+                    walk.assign(&clause.variable_name, Some(item.clone()))?;
                     walk.list(&clause.body.list)
                 })
             }
@@ -205,7 +216,18 @@ impl<'s> Walk<'s> {
                 UnaryPredicate::ShellVariableIsSetAndAssigned | UnaryPredicate::ShellVariableIsSetAndNameRef,
                 word,
             ) if !is_name(&word.value) => doubt("`-v` evaluates a subscript, which can run commands"),
-            ExtendedTestExpr::UnaryTest(_, word) => self.path(&word.value, Place::Value).map(drop),
+            ExtendedTestExpr::UnaryTest(UnaryPredicate::FdIsOpenTerminal, word) => {
+                if self.expand(&word.value, Place::Value)?.is_numeric() {
+                    Ok(())
+                } else {
+                    doubt(NOT_A_NUMBER)
+                }
+            }
+            ExtendedTestExpr::UnaryTest(
+                UnaryPredicate::StringHasZeroLength | UnaryPredicate::StringHasNonZeroLength,
+                word,
+            ) => self.expand_tested(&word.value, Place::Value).map(drop),
+            ExtendedTestExpr::UnaryTest(_, word) => self.expand(&word.value, Place::Value).map(drop),
             ExtendedTestExpr::BinaryTest(predicate, a, b) => {
                 [a, b].into_iter().try_for_each(|word| match predicate {
                     Is::ArithmeticEqualTo
@@ -228,7 +250,8 @@ impl<'s> Walk<'s> {
     }
 
     fn simple(&mut self, command: &ast::SimpleCommand) -> Checked {
-        let (mut args, mut assignments) = (Vec::<Arg>::new(), Vec::new());
+        let mut args = Vec::<Arg>::new();
+        let mut assignments = Vec::new();
         let name = command.word_or_name.clone().map(Item::Word);
         let items = command
             .prefix
@@ -242,7 +265,10 @@ impl<'s> Walk<'s> {
                 Item::AssignmentWord(assignment, _) if args.is_empty() => assignments.push(assignment),
                 Item::Word(word) | Item::AssignmentWord(_, word) => {
                     self.spend(word.value.len())?;
-                    args.push(self.expand(&word.value, Place::Word)?);
+                    let is_tested = matches!(last_word, "-n" | "-z")
+                        && matches!(args.first().and_then(Arg::literal), Some("test" | "["));
+                    let expand = if is_tested { Self::expand_tested } else { Self::expand };
+                    args.push(expand(self, &word.value, Place::Word)?);
                     last_word = &word.value;
                 }
                 Item::ProcessSubstitution(_, process) => {
@@ -282,7 +308,9 @@ impl<'s> Walk<'s> {
     fn redirect(&mut self, redirect: &IoRedirect) -> Checked {
         use IoFileRedirectTarget as Target;
         let (descriptor, kind, target) = match redirect {
-            IoRedirect::HereString(_, word) => return self.path(&word.value, Place::Value).map(drop),
+            IoRedirect::HereString(_, word) => {
+                return self.expand(&word.value, Place::Value).and_then(|text| self.mention(&text));
+            }
             IoRedirect::HereDocument(_, heredoc) => return self.heredoc(heredoc),
             IoRedirect::OutputAndError(word, _) => return self.write_to(&word.value),
             IoRedirect::File(descriptor, kind, target) => (descriptor, kind, target),
@@ -303,6 +331,7 @@ impl<'s> Walk<'s> {
             }
             Target::Filename(word) if reads => {
                 let file = self.path(&word.value, Place::Word)?;
+                self.exposure.opens_unknown |= is_unknown_file(&file);
                 let networked = ["/dev/tcp/", "/dev/udp/"].iter().any(|device| file.could_start(device));
                 if networked { doubt("`<` may open a network connection") } else { Ok(()) }
             }
@@ -322,7 +351,8 @@ impl<'s> Walk<'s> {
     }
 
     fn heredoc(&mut self, heredoc: &ast::IoHereDocument) -> Checked {
-        let (end, body) = (&heredoc.here_end.value, &heredoc.doc.value);
+        let end = &heredoc.here_end.value;
+        let body = &heredoc.doc.value;
         let quoted = ['\'', '"']
             .iter()
             .find_map(|quote| end.strip_prefix(*quote)?.strip_suffix(*quote))
@@ -331,6 +361,7 @@ impl<'s> Walk<'s> {
         if !is_name(quoted.unwrap_or(end)) || (quoted.is_none() && body.contains("\\\n")) {
             return doubt("the end of a heredoc is not understood");
         }
+        self.mention(&Arg::known(body))?;
         if quoted.is_some() {
             Ok(())
         } else {

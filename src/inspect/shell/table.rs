@@ -20,6 +20,8 @@ pub enum Takes {
     Value,
     /// Only attached.
     OptionalValue,
+    /// A name and then a value, in the next two words.
+    Pair,
 }
 
 /// One way to call a command that only reads.
@@ -44,10 +46,16 @@ impl Form {
             match takes {
                 "" => Some((name, Takes::Nothing)),
                 "=" => Some((name, Takes::Value)),
+                "==" => Some((name, Takes::Pair)),
                 "?" => Some((name, Takes::OptionalValue)),
                 _ => None,
             }
         })
+    }
+
+    /// Whether the entry has a line about `flag`.
+    pub fn objects_to(&self, flag: &str) -> bool {
+        self.harm(flag) != NOT_A_READ
     }
 
     /// What the entry says against `subject`, which is a flag or the word `operands`.
@@ -65,7 +73,8 @@ static FORMS: LazyLock<BTreeMap<&str, Vec<Form>>> = LazyLock::new(|| {
     let mut forms: BTreeMap<_, Vec<Form>> = BTreeMap::new();
     for entry in FILES.iter().flat_map(|file| file.split("\n\n")) {
         let mut lines = entry.lines().filter(|line| !line.starts_with('#'));
-        let (names, mut form) = (lines.next(), Form::default());
+        let names = lines.next();
+        let mut form = Form::default();
         for line in lines.filter_map(|line| line.trim_start().split_once(' ')) {
             match line {
                 ("+" | "-", _) => {}

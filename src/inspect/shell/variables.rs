@@ -2,16 +2,18 @@
 
 use super::arg::Arg;
 use super::script::Walk;
-use super::{Checked, doubt};
+use super::{Checked, doubt, zsh};
 use crate::inspect::code;
 
 const MOST_KNOWN_VALUES: usize = 16;
 
+pub const NOT_A_NUMBER: &str = "arithmetic on a value that is not known to be a number can run commands";
+
 /// Variables that the shell reads, or that a program may have been handed in its environment.
 const POWERFUL: &str = "IFS ENV PS0 PS1 PS2 PS3 PS4 PWD OLDPWD SHELL SHELLOPTS RANDOM SRANDOM SECONDS LINENO OPTIND HISTCMD \
     PIPESTATUS DIRSTACK GROUPS FUNCNAME UID EUID PPID TAPE GZIP BZIP BZIP2 UNZIP ZIPINFO MAGIC VISUAL TMP TEMP TMPDIR TMOUT FUNCNEST MORE";
-const POWERFUL_STARTS: &str = "BASH LD_ DYLD_ GIT LESS MAN PYTHON PIP NODE NPM npm_ PERL RUBY RUST CARGO XDG_ XZ ZSTD GO JAVA _ HIST PROMPT POSIX GLOB EXEC MAIL COMP AWK GAWK GREP TAR_ CONFIRMGATE";
-const POWERFUL_ENDS: &str = "PATH HOME PAGER EDITOR OPT OPTS OPTIONS CONFIG ENV PREFIX PROGRAM";
+const POWERFUL_STARTS: &str = "BASH LD_ DYLD_ GIT LESS MAN PYTHON PIP NODE NPM npm_ PERL RUBY RUST CARGO XDG_ XZ ZSTD GO JAVA _ HIST PROMPT POSIX GLOB EXEC MAIL COMP AWK GAWK GREP TAR_ CONFIRMGATE ZSH_ dis_ zsh_";
+const POWERFUL_ENDS: &str = "PATH HOME PAGER EDITOR OPT OPTS OPTIONS CONFIG ENV PREFIX PROGRAM _functions";
 
 /// Variables that only change how a program presents its output.
 const PRESENTATION: &str = "LANG LANGUAGE TZ TERM COLUMNS LINES NO_COLOR FORCE_COLOR CLICOLOR CI GIT_OPTIONAL_LOCKS GIT_TERMINAL_PROMPT";
@@ -28,7 +30,9 @@ pub fn is_name(text: &str) -> bool {
 /// Checks a variable that a command gets in its environment.
 pub fn check_exported(name: &str, value: &Arg) -> Checked {
     let is_pager = matches!(name, "PAGER" | "GIT_PAGER") && matches!(value.literal(), Some("" | "cat"));
-    let is_plain = value.literal().is_some_and(|text| !text.starts_with(['/', '.']) && !text.contains(".."));
+    let is_plain = value.literal().is_some_and(|text| !text.starts_with(['/', '.']) && !text.contains(".."))
+        // zsh evaluates these two as arithmetic.
+        && (value.is_numeric() || !matches!(name, "COLUMNS" | "LINES"));
     if is_pager
         || (is_plain
             && is_name(name)
@@ -39,33 +43,7 @@ pub fn check_exported(name: &str, value: &Arg) -> Checked {
     doubt(format!("setting {} may change what a program runs", code(name)))
 }
 
-/// Whether a command that only reads could print variables that it does not name.
-pub fn may_show_environment(name: &str, args: &[Arg]) -> bool {
-    let any = |test: fn(&str) -> bool| args.iter().any(|arg| arg.literal().is_none_or(test));
-    let has_no_operand = args.iter().all(|arg| arg.could_start("-"));
-    match name {
-        "set" => args.iter().all(|arg| arg.could_be("--") || arg.could_be("-")),
-        "export" => has_no_operand,
-        "printenv" => has_no_operand || any(|_| false),
-        "ps" => any(|word| {
-            word.contains('E')
-                || word.contains("env")
-                || (word.contains('e') && !word.contains(['-', ',', '=']))
-        }),
-        "jq" | "yq" => any(|word| word.contains("env") || word.contains("ENV")),
-        "awk" | "gawk" | "mawk" | "nawk" => any(|word| word.contains("ENVIRON") || word.contains("SYMTAB")),
-        _ => false,
-    }
-}
-
 impl Walk<'_> {
-    pub(super) fn check_environment(&self, is_shown: impl FnOnce() -> bool) -> Checked {
-        if self.shell.secret_variables.is_empty() || !is_shown() {
-            return Ok(());
-        }
-        doubt("it may show the environment, which holds the gate's secret")
-    }
-
     pub(super) fn value_of(&self, name: &str) -> Option<&Arg> {
         self.state.values.iter().find(|(known, _)| known == name).map(|(_, value)| value)
     }
@@ -73,11 +51,16 @@ impl Walk<'_> {
     /// Sets a shell variable, to a value that is unknown if `None`.
     pub(super) fn assign(&mut self, name: &str, value: Option<Arg>) -> Checked {
         let powerful = listed(POWERFUL, |known| known == name)
+            || listed(zsh::POWERFUL, |known| known == name)
             || (name != "_" && listed(POWERFUL_STARTS, |start| name.starts_with(start)))
             || listed(POWERFUL_ENDS, |end| name.ends_with(end));
         if !is_name(name) || powerful {
             return doubt(format!("setting {} may change what the shell runs", code(name)));
         }
+        if !value.as_ref().is_some_and(Arg::is_numeric) {
+            self.given_text.insert(name.into());
+        }
+        self.check_counter(name)?;
         // All numbers are alike to us, so a counter stays known through a loop.
         let value = value.map(|value| if value.is_number() { Arg::known("0") } else { value });
         if self.value_of(name).is_some_and(|known| Some(known) != value.as_ref())
@@ -90,10 +73,21 @@ impl Walk<'_> {
         // Bash itself sets `_` after every command.
         values.extend(
             value
-                .filter(|_| name != "_" && values.len() < MOST_KNOWN_VALUES)
+                .filter(|_| {
+                    name != "_" && !zsh::SET_BY_MATCHING.contains(&name) && values.len() < MOST_KNOWN_VALUES
+                })
                 .map(|value| (name.into(), value)),
         );
         Ok(())
+    }
+
+    /// zsh makes the counter of `for ((…))` an integer, and evaluates whatever it is given later.
+    pub(super) fn check_counter(&self, name: &str) -> Checked {
+        if self.counters.contains(name) && self.given_text.contains(name) {
+            doubt(NOT_A_NUMBER)
+        } else {
+            Ok(())
+        }
     }
 
     /// Bash evaluates a variable in arithmetic as an expression, whose subscripts can run commands.
@@ -122,6 +116,6 @@ impl Walk<'_> {
         {
             return Ok(());
         }
-        doubt("arithmetic on a value that is not known to be a number can run commands")
+        doubt(NOT_A_NUMBER)
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::inspect::shell::arg::Arg;
 use crate::inspect::shell::argv::Call;
+use crate::inspect::shell::script::Walk;
 use crate::inspect::shell::{Checked, doubt};
 
 /// Names through which a program can run a command, or open a file that we have not seen.
@@ -10,10 +11,14 @@ const POWERFUL: [&str; 4] = ["system", "ARGV", "SYMTAB", "extension"];
 const BEFORE_REGEX: [&str; 7] = ["print", "printf", "return", "else", "do", "in", "exit"];
 const UNCLEAR: &str = "the awk program is not understood";
 
-pub fn check(call: &Call<'_>) -> Checked {
+pub fn check(walk: &Walk<'_>, call: &Call<'_>) -> Checked {
     let Some((program, files)) = call.operands.split_first() else { return doubt(UNCLEAR) };
     if files.iter().any(|file: &Arg| file.could_start("/inet")) {
         return doubt("a file of `awk` is not known, and gawk opens `/inet/…` on the network");
+    }
+    walk.check_program_environment(program, &["ENVIRON"])?;
+    if program.text.contains("getline") {
+        walk.check_path(program)?;
     }
     let program = program.literal().ok_or("the awk program is not known")?;
     if is_inert(program) { Ok(()) } else { scan(program) }
@@ -29,7 +34,8 @@ fn is_inert(text: &str) -> bool {
 
 /// What follows a string or regular expression whose opening has been read.
 fn after_literal(text: &str, closing: char) -> Checked<&str> {
-    let (mut chars, mut in_brackets) = (text.chars(), false);
+    let mut chars = text.chars();
+    let mut in_brackets = false;
     loop {
         match chars.next().filter(|c| *c != '\n').ok_or(UNCLEAR)? {
             // Versions differ on whether a slash inside `[…]` ends it.
@@ -66,10 +72,14 @@ enum Last {
 
 fn scan(program: &str) -> Checked {
     let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '.';
-    let (mut rest, mut last, mut depth) = (program, Last::Operator, 0_i32);
-    let (mut printing_at, mut getting_line) = (None, false);
+    let mut rest = program;
+    let mut last = Last::Operator;
+    let mut last_word = "";
+    let mut depth = 0_i32;
+    let mut printing_at = None;
+    let mut getting_line = false;
     // For each open parenthesis, whether a statement follows its end.
-    let (mut conditions, mut last_word) = (Vec::new(), "");
+    let mut conditions = Vec::new();
     while let Some(c) = rest.chars().next() {
         let length = if is_word(c) { rest.find(|c| !is_word(c)).unwrap_or(rest.len()) } else { c.len_utf8() };
         let (token, after) = rest.split_at_checked(length).ok_or(UNCLEAR)?;
@@ -142,14 +152,16 @@ fn scan(program: &str) -> Checked {
                 if conditions.pop() == Some(false) { Last::Value } else { Last::Either }
             }
             ']' => Last::Value,
-            '+' | '-' | '$' | '}' if c == '$' || c == '}' || rest.trim_start().starts_with('/') => {
-                (printing_at, getting_line) =
-                    if c == '}' { (None, false) } else { (printing_at, getting_line) };
-                if c == '}' { Last::Operator } else { Last::Either }
+            '}' => {
+                printing_at = None;
+                getting_line = false;
+                Last::Operator
             }
+            '+' | '-' | '$' if c == '$' || rest.trim_start().starts_with('/') => Last::Either,
             // After an operator or a comma, the statement goes on in the next line.
             ';' | '\n' if c == ';' || (last != Last::Operator && depth == 0) => {
-                (printing_at, getting_line) = (None, false);
+                printing_at = None;
+                getting_line = false;
                 Last::Operator
             }
             _ => Last::Operator,

@@ -4,6 +4,7 @@
 mod awk;
 mod builtins;
 mod find;
+mod jq;
 mod sed;
 mod wrappers;
 
@@ -24,14 +25,18 @@ pub fn read(walk: &mut Walk<'_>, reader: &str, call: &Call<'_>) -> Checked {
         "xargs" => wrappers::xargs(walk, call),
         "shell" => wrappers::shell(walk, call),
         "cd" => builtins::cd(walk, call),
-        "set" => builtins::check_options(call),
+        "set" => builtins::check_options(walk, call),
         "export" => builtins::export(call),
         "read" => builtins::read(walk, call),
         "printf" => builtins::printf(call),
         "test" => builtins::test(call),
         "find" => find::check(walk, call),
-        "sed" => sed::check(call),
-        "awk" => awk::check(call),
+        "sed" => sed::check(walk, call),
+        "awk" => awk::check(walk, call),
+        "jq" => jq::check(walk, call),
+        "numbers" => builtins::numbers(call.operands.iter()),
+        "no-response-file" if call.operands.iter().all(|file| !file.could_start("@")) => Ok(()),
+        "no-response-file" => doubt("a word that begins with `@` names a file of more flags"),
         "discard"
             if call
                 .operands
@@ -55,6 +60,15 @@ pub fn read(walk: &mut Walk<'_>, reader: &str, call: &Call<'_>) -> Checked {
     }
 }
 
+/// How many of the first operands the reader itself checks for protected paths.
+pub fn own_operands(reader: &str, call: &Call<'_>) -> usize {
+    match reader {
+        "subcommand" | "command" | "timeout" | "env" | "xargs" | "find" => call.operands.len(),
+        "shell" => 1,
+        _ => 0,
+    }
+}
+
 /// `tar tzf x` is another spelling of `tar -tzf x`, and `git config get` of `git config --get`.
 pub fn respell<'a>(name: &str, args: &'a [Arg]) -> Cow<'a, [Arg]> {
     let Some((word, rest)) = args.split_first().and_then(|(first, rest)| Some((first.literal()?, rest)))
@@ -62,7 +76,7 @@ pub fn respell<'a>(name: &str, args: &'a [Arg]) -> Cow<'a, [Arg]> {
         return args.into();
     };
     let dashes = match (name, word) {
-        ("tar", _) if !word.starts_with('-') => "-",
+        ("tar" | "bsdtar", _) if !word.starts_with('-') => "-",
         ("git config", "get" | "list") => "--",
         _ => return args.into(),
     };

@@ -4,6 +4,7 @@ use std::str::Chars;
 
 use crate::inspect::shell::arg::Arg;
 use crate::inspect::shell::argv::Call;
+use crate::inspect::shell::script::Walk;
 use crate::inspect::shell::{Checked, doubt};
 
 enum Stop {
@@ -16,7 +17,7 @@ const WRITES: Stop = Stop::Doubt("`w` in a sed script writes a file");
 const RUNS: Stop = Stop::Doubt("`e` in a sed script runs a command");
 const UNCLEAR: Stop = Stop::Doubt("the sed script is not understood");
 
-pub fn check(call: &Call<'_>) -> Checked {
+pub fn check(walk: &Walk<'_>, call: &Call<'_>) -> Checked {
     let given: Vec<_> = call.values(&["-e", "--expression"]).collect();
     // BSD sed takes the first operand as the script unless `-e` comes before it.
     if !given.is_empty() && call.flag_after_operand {
@@ -29,12 +30,13 @@ pub fn check(call: &Call<'_>) -> Checked {
         .collect::<Option<Vec<_>>>()
         .ok_or("the sed script is not known")?
         .join("\n");
-    let read = |knows_brackets| Script { rest: script.chars(), knows_brackets }.commands();
+    let mut files = Vec::new();
+    let mut read = |knows_brackets| Script { rest: script.chars(), knows_brackets }.commands(&mut files);
     // Versions differ on whether a delimiter inside `[…]` ends a regular expression.
     match (read(true), script.contains('[').then(|| read(false))) {
         (Err(Stop::Doubt(why)), _) | (_, Some(Err(Stop::Doubt(why)))) => doubt(why),
         (Err(Stop::Invalid), _) => doubt("the sed script is not valid"),
-        (Ok(()), _) => Ok(()),
+        (Ok(()), _) => files.iter().try_for_each(|file| walk.check_path(file)),
     }
 }
 
@@ -52,7 +54,8 @@ impl Script<'_> {
         self.rest.next().filter(|c| *c != '\n').ok_or(Stop::Invalid)
     }
 
-    fn commands(&mut self) -> Result<(), Stop> {
+    /// Adds the files that the script reads to `files`.
+    fn commands(&mut self, files: &mut Vec<Arg>) -> Result<(), Stop> {
         loop {
             // Addresses by number, negation, blocks and separators all have no effect.
             self.skip(|c| c.is_ascii_whitespace() || c.is_ascii_digit() || ";$,~+!{}IM".contains(c));
@@ -64,7 +67,10 @@ impl Script<'_> {
                     'p' | 'P' | 'd' | 'D' | 'n' | 'N' | 'g' | 'G' | 'h' | 'H' | 'x' | 'z' | 'l' | 'q' | 'Q'
                     | 'F' | '=',
                 ) => {}
-                Some('#' | 'r' | 'R') => self.skip(|c| c != '\n'),
+                Some('#') => self.skip(|c| c != '\n'),
+                Some('r' | 'R') => {
+                    files.push(Arg::known(&self.rest.by_ref().take_while(|c| *c != '\n').collect::<String>()))
+                }
                 Some('a' | 'i' | 'c') => self.text(),
                 Some(':' | 'b' | 't' | 'T') => self.label()?,
                 Some(command @ ('s' | 'y')) => self.substitution(command == 's')?,

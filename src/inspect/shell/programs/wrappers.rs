@@ -4,6 +4,7 @@ use super::builtins::check_options;
 use crate::inspect::code;
 use crate::inspect::shell::arg::{Arg, Count};
 use crate::inspect::shell::argv::Call;
+use crate::inspect::shell::environment::SHOWS_ENVIRONMENT;
 use crate::inspect::shell::script::Walk;
 use crate::inspect::shell::variables::check_exported;
 use crate::inspect::shell::{Checked, doubt, unlisted};
@@ -25,10 +26,6 @@ pub fn subcommand(walk: &mut Walk<'_>, call: &Call<'_>) -> Checked {
         for directory in call.values(&["-C"]) {
             walk.move_to(directory);
         }
-        // The words have been checked already, but not as seen from these directories.
-        if call.has(&["-C"]) {
-            args.iter().try_for_each(|arg| walk.check_path(arg))?;
-        }
         walk.run_named(&[call.name, name].join(" "), args)
     })
 }
@@ -48,7 +45,7 @@ pub fn env(walk: &mut Walk<'_>, call: &Call<'_>) -> Checked {
         check_exported(name, &Arg::known(value))?;
         args = rest;
     }
-    if args.is_empty() { walk.check_environment(|| true) } else { command(walk, args) }
+    if args.is_empty() { doubt(SHOWS_ENVIRONMENT) } else { command(walk, args) }
 }
 
 pub fn xargs(walk: &mut Walk<'_>, call: &Call<'_>) -> Checked {
@@ -75,7 +72,7 @@ pub fn xargs(walk: &mut Walk<'_>, call: &Call<'_>) -> Checked {
 }
 
 pub fn shell(walk: &mut Walk<'_>, call: &Call<'_>) -> Checked {
-    check_options(call)?;
+    check_options(walk, call)?;
     // `+x` is a flag too, and then the script is a later word.
     let Some(script) =
         call.operands.first().and_then(Arg::literal).filter(|script| !script.starts_with(['+', '-']))

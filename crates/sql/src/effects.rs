@@ -17,9 +17,11 @@ struct Level {
 
 pub fn check(dialect: Dialect, tokens: &[Token]) -> Checked {
     let at = |index: Option<usize>| index.and_then(|index| tokens.get(index)).unwrap_or(&Token::End);
-    let (mut levels, mut closed) = (vec![Level::default()], Level::default());
+    let mut levels = vec![Level::default()];
+    let mut closed = Level::default();
     for (index, token) in tokens.iter().enumerate() {
-        let (before, after) = (at(index.checked_sub(1)), at(Some(index + 1)));
+        let before = at(index.checked_sub(1));
+        let after = at(Some(index + 1));
         let depth = levels.len();
         let level = levels.last_mut().ok_or("the parentheses of the SQL do not match")?;
         match token {
