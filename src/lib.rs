@@ -47,6 +47,7 @@ mod wasm;
 ))]
 mod wasm_side;
 
+pub use address::file_system::{FileSystem, PathResolver, StartDirectories};
 pub use approval::{
     Ballot, Call, Caller, Claim, Core, Ending, Outcome, Proposal, Random, Request, RequestId, Role, Row,
     RowKey, Step, Subject, Write, Writes,
@@ -61,4 +62,4 @@ pub use error::{Code, Error};
 pub use inspect::credentials;
 pub use inspect::shell::Shell;
 pub use inspect::{ShellWalker, SqlInspector, Surroundings};
-pub use policy::{Lane, Policy, PolicySource, Ruling, Verdict};
+pub use policy::{KnownTools, Lane, Policy, PolicySource, Ruling, Verdict};

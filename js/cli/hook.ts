@@ -7,7 +7,7 @@ import { HOSTS, type Host, hostNamed } from "../integrations/hook/hosts.js";
 import { type HookOptions, runHook, SLACK_SECONDS } from "../integrations/hook/process.js";
 import { say, sayJson, waitOption } from "./context.js";
 import { readText, replaceFile } from "./home/files.js";
-import { wholePlace } from "./home/place.js";
+import { holdsPassword, wholePlace } from "./home/place.js";
 
 /** So that the hook's own limit, which blocks, comes before the host's, which does not. */
 const HOST_SLACK_SECONDS = SLACK_SECONDS + 18;
@@ -19,6 +19,8 @@ function quoted(word: string): string {
 }
 
 function groupFor(name: string, { wait, policy, store, secretFile }: HookOptions): object {
+  if (store && holdsPassword(store))
+    throw new Error("the settings would show the store's password; set CONFIRMGATE_STORE for the agent instead");
   const paths = {
     policy: policy && resolve(policy),
     store: store && wholePlace(store),

@@ -5,6 +5,7 @@ import { escapeHidden } from "../ui/element/text.js";
 import { addAuditCommands } from "./audit.js";
 import { USAGE_ERROR } from "./context.js";
 import { demo } from "./demo.js";
+import { storeFile, withoutPasswords } from "./home/place.js";
 import { addHookCommand } from "./hook.js";
 import { interactiveDemo } from "./interactive.js";
 import { addKeyCommands } from "./keys.js";
@@ -20,10 +21,17 @@ const program = new Command("confirmgate")
   .option(
     "--store <store>",
     "an application's SQLite file, or its postgres://, redis:// or redis+cluster:// URL (default: CONFIRMGATE_STORE, or the home's)",
+    // Checked at once, since the rest of an unquoted connection string would be quoted in another error.
+    (place) => {
+      storeFile(place);
+      return place;
+    },
   )
   .option("--secret-file <file>", "the store's secrets, one to a line (default: CONFIRMGATE_SECRET, or the home's key)")
   .configureHelp({ showGlobalOptions: true })
-  .configureOutput({ outputError: (text, write) => write(text.split("\n").map(escapeHidden).join("\n")) })
+  .configureOutput({
+    outputError: (text, write) => write(withoutPasswords(text).split("\n").map(escapeHidden).join("\n")),
+  })
   .addHelpText(
     "after",
     "\nThe home is CONFIRMGATE_HOME, or the system's folder for state. Exit codes: 0 done, 1 failed, 2 misused.",

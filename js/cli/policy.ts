@@ -27,7 +27,8 @@ tools:
 
 async function init(command: Command): Promise<void> {
   const options = command.optsWithGlobals<HomeOptions>();
-  const [{ policy = homePaths().policy, secretFile }, store] = [options, namedStore(options)];
+  const { policy = homePaths().policy, secretFile } = options;
+  const store = namedStore(options);
   if (store !== undefined && options.policy === undefined)
     throw new Error("with a store of your own, name the new policy with --policy");
   if (store === undefined) setUpHome(!secretFile && !process.env.CONFIRMGATE_SECRET);

@@ -245,3 +245,16 @@ test("a rule can demand that a value be typed", async () => {
   const held = await request(action, { token: await lax.approved(action) });
   assert.deepEqual((await gate.review(held.id)).retype, [{ field: "to", prompt: "Type the value of to" }]);
 });
+
+test("an RS256 passkey approves, and a weak or another RSA key does not", async () => {
+  const keys = { lee: passkey("rsa"), kim: passkey("rsa", 3072) };
+  const approvers = { lee: keys.lee.key, kim: keys.kim.key };
+  const { gate, request, result } = await setUp({ policy: { approvers, tools: { send_email: { quorum: 2 } } } });
+  const held = await request(mail, { scope });
+  const cutShort = (message) => ({ ...keys.lee.sign(message), signature: Buffer.from([1]) });
+  for (const sign of [keys.kim.sign, cutShort, keys.lee.signWith({ flags: 1 })])
+    await assert.rejects(vote(gate, held, "lee", sign), { code: "bad_signature" });
+  for (const by in keys) await vote(gate, held, by, keys[by].sign);
+  assert.equal(await result(mail, { scope }), "done");
+  await assert.rejects(setUp({ policy: { approvers: { lee: passkey("rsa", 1024).key } } }), /2048 to 4096 bits/);
+});

@@ -65,7 +65,7 @@ test("an exact name beats a glob, and the strictest glob wins", async () => {
 
 test("equals and oneOf", async () => {
   await checkCondition({ equals: true }, { yes: [true], no: [false], unsure: ["true", 1, null, {}, undefined] });
-  await checkCondition({ oneOf: ["EUR", 5] }, { yes: ["EUR", 5], no: ["eur", "5", 6], unsure: [true] });
+  await checkCondition({ oneOf: ["EUR", 5] }, { yes: ["EUR", 5], no: ["eur", 6], unsure: [true, "5", "005"] });
   await checkCondition(
     { not: { equals: "admin" } },
     { yes: ["ana"], no: ["admin"], unsure: [7, { role: "admin" }, [["admin"]], undefined] },
@@ -81,6 +81,31 @@ test("min, max, glob and length", async () => {
   await checkCondition(
     { length: { min: 1, max: 2 } },
     { yes: ["🙂🙂", ["long item"]], no: ["", "abc", [], [1, 2, 3]], unsure: [12, [{ to: "bo" }]] },
+  );
+});
+
+test("a glob cannot be left or entered by another spelling of a path", async () => {
+  await checkCondition(
+    { glob: ["docs/*", "https://a.test/docs/*", "**/.env"] },
+    {
+      yes: ["docs/a.md", "docs/a..b/..c", "https://a.test/docs/a", "a/.env"],
+      no: ["src/a.ts", "../src/a.ts", "mydocs/a", "https://a.test/admin"],
+      unsure: [
+        "docs/../src/a.ts",
+        "docs/..",
+        "docs/a\\..\\..\\b",
+        "docs/%2e%2e/a",
+        "docs/..%252fa",
+        "https://a.test/docs/../admin?x=/../docs/",
+        "https://a.test/docs/..;/admin",
+        "src/../docs/a",
+        "./docs/a",
+        "docs\\a",
+        "/project/docs/a",
+        "DOCS/a",
+        ".env",
+      ],
+    },
   );
 });
 
@@ -228,6 +253,20 @@ test("a rule in the tool's own lane is an exception to a looser one", async () =
     ["ana", ["ana", "boss"]].map((to) => classify({ tool: "t", args: { to } }).lane),
     ["allow", "confirm"],
   );
+});
+
+test("an exception holds for a value in doubt, and not for an absent one", async () => {
+  for (const lane of ["confirm", "deny"]) {
+    const rules = [
+      { when: { path: "any" }, lane: "allow" },
+      { when: { path: { pathUnder: "secrets" } }, lane: "confirm" },
+    ];
+    const classify = await classifier({ tools: { t: { lane, rules } } });
+    assert.deepEqual(
+      ["docs/a", undefined, null, "../project/secrets/a"].map((path) => classify({ tool: "t", args: { path } }).lane),
+      ["allow", "allow", "allow", "confirm"],
+    );
+  }
 });
 
 test("a mistake in a policy is an error that names its path", async () => {

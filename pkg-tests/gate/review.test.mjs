@@ -352,3 +352,19 @@ test("notify is told once of each request, without secrets, and cannot fail the 
   );
   assert.match(logged.mock.calls[0].arguments[0], /could not notify .* chat is down/);
 });
+
+test("a flood of addresses or links hides no value and no disguise, or the review says so", async () => {
+  const flood = (item) => Array.from({ length: 30_000 }, (_, n) => item(n)).join(" ");
+  const body = `${flood((n) => `user${n}@host${n}.test [here](https://a.test/${n})`)} bo@exаmple.test [a.test](//b.test)`;
+  const review = await reviewOf({ body, to: "ana@examp1e.test" }, "mail");
+  assert.equal(values(review).body, body);
+  assert.deepEqual(
+    review.warnings.map(({ kind, field }) => `${kind} ${field}`),
+    ["look_alike to", "look_alike body", "misleading_link body", "more undefined"],
+  );
+  for (const item of [(n) => `a@bücher${n}.中国`, (n) => `[a${n}.test](https://www.a${n}.test)`]) {
+    const { warnings } = await reviewOf({ body: flood(item) });
+    assertHas(warnings.at(-1), { kind: "more", field: "body" });
+    assert.match(warnings.at(-1).message, /too many unusual addresses or links/);
+  }
+});

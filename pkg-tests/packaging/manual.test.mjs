@@ -184,13 +184,9 @@ test("every policy in YAML loads", async () => {
   const [file, samples] = [join(newFolder(), "policy.yaml"), pages.flatMap((page) => samplesOf(page, "yaml"))];
   assert.ok(samples.length > 0);
   for (const sample of samples) {
-    // A hook gives its shell tool the inspector.
     writeFileSync(
       file,
-      sample
-        .replace(/passkey:\S+/, passkey().key)
-        .replace(/ed25519:PUBLIC_KEY/g, () => ed25519().key)
-        .replace("Bash: {", "Bash: { inspect: shell,"),
+      sample.replace(/passkey:\S+/, passkey().key).replace(/ed25519:PUBLIC_KEY/g, () => ed25519().key),
     );
     assert.ok((await loadPolicy(file)).tools);
   }

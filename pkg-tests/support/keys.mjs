@@ -13,8 +13,8 @@ export function ed25519() {
 }
 
 /** An authenticator in software, which can be made to get any part of the ceremony wrong. */
-export function passkey(type = "ec") {
-  const { publicKey, privateKey } = generateKeyPairSync(type, { namedCurve: "P-256" });
+export function passkey(type = "ec", modulusLength = 2048) {
+  const { publicKey, privateKey } = generateKeyPairSync(type, { namedCurve: "P-256", modulusLength });
   const origin = "https://inbox.example.test";
   const signWith =
     ({ rpId = "example.test", flags = 5, ...client } = {}) =>
@@ -26,7 +26,7 @@ export function passkey(type = "ec") {
       return {
         clientDataJSON,
         authenticatorData,
-        signature: sign(type === "ec" ? "sha256" : null, signed, privateKey),
+        signature: sign(type === "ed25519" ? null : "sha256", signed, privateKey),
       };
     };
   return {

@@ -3,6 +3,8 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { test } from "node:test";
+import { createRequestListener } from "@remix-run/node-fetch-server";
+import { inboxHandler } from "confirmgate/review";
 import { addAuthenticator, assertPresentable, newPage } from "../support/browser.mjs";
 import { newHome } from "../support/command.mjs";
 import { mail, refund, setUp } from "../support/gate.mjs";
@@ -202,6 +204,45 @@ test("two people enrol passkeys and both must sign", needsChromium, async (t) =>
   await click(pages.kim, "Sign and approve");
   await sees(pages.kim, "The agent can now run");
   assert.equal(await result(refund(5000), { scope }), "done");
+});
+
+test("it works under a framework that takes away a last slash, and offers RS256", needsChromium, async (t) => {
+  const { gate, store, request, result } = await setUp();
+  const app = createServer();
+  await once(app.listen(0, "127.0.0.1"), "listening");
+  t.after(() => app.close().closeAllConnections());
+  const url = `http://localhost:${app.address().port}/admin/approvals/`;
+  const inbox = inboxHandler(gate, { url, authenticate: () => "lee" });
+  // As Next.js does by default.
+  const route = (request) =>
+    request.url.endsWith("/") ? Response.redirect(request.url.slice(0, -1), 308) : inbox(request);
+  app.on("request", createRequestListener(route));
+  const page = await newPage(t);
+  await page.goto(`${url}#/request/${(await request(mail, { scope })).id}`);
+  await click(page, "Approve");
+  await sees(page, "The agent can now run");
+  assert.equal(await result(mail, { scope }), "done");
+
+  await addAuthenticator(page);
+  await page.evaluate(() => {
+    const create = navigator.credentials.create.bind(navigator.credentials);
+    // As an authenticator that has only RS256 sees it.
+    navigator.credentials.create = ({ publicKey }) => {
+      const pubKeyCredParams = publicKey.pubKeyCredParams.map(({ type, alg }) => ({
+        type,
+        alg: alg === -257 ? alg : -1,
+      }));
+      return create({ publicKey: { ...publicKey, pubKeyCredParams } });
+    };
+  });
+  await page.getByRole("link", { name: "Passkeys" }).click();
+  await click(page, "Create a passkey");
+  const [lee] = /passkey:\S{400,}/.exec(await page.locator("pre").innerText());
+  const signed = await setUp({ store, policy: { approvers: { lee }, unknown: "confirm" } });
+  await page.goto(`${url.slice(0, -1)}#/request/${(await signed.request(refund(5), { scope })).id}`);
+  await click(page, "Sign and approve");
+  await sees(page, "The agent can now run");
+  assert.equal(await signed.result(refund(5), { scope }), "done");
 });
 
 test("the element works in an application's own page, which cannot frame the inbox", needsChromium, async (t) => {

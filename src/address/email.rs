@@ -26,3 +26,16 @@ pub fn domain(mailbox: &str) -> Option<String> {
         _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::domain;
+
+    #[test]
+    fn only_one_plain_mailbox_has_a_domain() {
+        assert_eq!(domain("Ana Silva <ana@EXAMPLE.test>").as_deref(), Some("example.test"));
+        for text in ["a@b.test, c@d.test", "a%b.test@c.test", "\"a@b.test\"@c.test", "-f@b.test"] {
+            assert_eq!(domain(text), None, "{text}");
+        }
+    }
+}

@@ -13,6 +13,7 @@ pub struct HostPattern {
 }
 
 impl HostPattern {
+    /// The error says how to write one.
     pub fn parse(pattern: &str) -> Result<Self, String> {
         let invalid =
             || format!("{pattern:?} is not a host; write example.test, *.example.test or example.test:8443");
@@ -31,6 +32,7 @@ impl HostPattern {
         }
     }
 
+    /// A pattern with no port matches any.
     pub fn matches(&self, host: &Host<&str>, port: Option<u16>) -> bool {
         let same_host = match (&self.host, host) {
             (Host::Domain(pattern), Host::Domain(domain)) => {
@@ -44,11 +46,13 @@ impl HostPattern {
         same_host && self.port.is_none_or(|_| self.port == port)
     }
 
+    /// Whether it ends in `:port`.
     pub fn has_port(&self) -> bool {
         self.port.is_some()
     }
 }
 
+/// Whether a host is this machine, or on a private network, by its name or number alone.
 pub fn is_private(host: &Host<&str>) -> bool {
     match host {
         Host::Domain(domain) => {
@@ -78,5 +82,19 @@ fn is_private_v6(address: Ipv6Addr) -> bool {
         | [0x64, 0xff9b, 0, 0, 0, 0, high, low]
         | [0x2002, high, low, ..] => embedded(high, low),
         [first, ..] => !(0x2000..0x4000).contains(&first),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_star_stands_for_subdomains_only() {
+        let pattern = HostPattern::parse("*.example.test").unwrap();
+        let matches = |host| pattern.matches(&Host::Domain(host), None);
+        assert!(matches("a.b.example.test."));
+        assert!(!matches("example.test"));
+        assert!(!matches("notexample.test"));
     }
 }

@@ -4,6 +4,8 @@
 //! reading has no reading here, which can only tighten a decision.
 
 pub mod email;
+pub mod file_system;
+pub mod glob;
 pub mod host;
 pub mod path;
 pub mod web;

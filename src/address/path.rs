@@ -1,12 +1,14 @@
-//! Whether a file path is inside a directory, by its text alone: the core cannot see symbolic links.
+//! Whether a file path is inside a directory, by its text alone.
 
+/// A path without `.` and `..`.
 #[derive(Debug)]
 pub struct Directory {
     absolute: bool,
     names: Vec<String>,
 }
 
-fn has_drive(path: &str) -> bool {
+/// Whether `path` begins as `C:` does.
+pub fn has_drive(path: &str) -> bool {
     matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic())
 }
 
@@ -42,11 +44,28 @@ fn resolve<'p>(path: &'p str, separators: &[char]) -> Option<(bool, Vec<&'p str>
 }
 
 impl Directory {
+    /// Reads a directory from a policy.
     pub fn parse(path: &str) -> Result<Self, String> {
-        let (absolute, names) = resolve(path, &['/', '\\']).ok_or_else(|| {
+        if path.contains(['*', '?']) {
+            return Err(format!(
+                "{path:?} is a pattern; name the directory itself, which covers all below it"
+            ));
+        }
+        Self::of(path).ok_or_else(|| {
             format!("{path:?} is not a directory; write an absolute path, or one below the tool's own")
-        })?;
-        Ok(Self { absolute, names: names.into_iter().map(String::from).collect() })
+        })
+    }
+
+    /// `None` for a path whose place its text does not tell.
+    pub fn of(path: &str) -> Option<Self> {
+        let (absolute, names) = resolve(path, &['/', '\\'])?;
+        Some(Self { absolute, names: names.into_iter().map(String::from).collect() })
+    }
+
+    /// The path, with `/` between its names.
+    pub fn text(&self) -> String {
+        let names = self.names.join("/");
+        if self.absolute && !has_drive(&names) { format!("/{names}") } else { names }
     }
 
     /// `None` when the answer depends on the working directory or the kind of file system.
@@ -66,5 +85,20 @@ impl Directory {
             a.trim_end_matches(['.', ' ']).to_lowercase() == b.trim_end_matches(['.', ' ']).to_lowercase()
         });
         (absolute == self.absolute && exactly == loosely).then_some(exactly)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Directory;
+
+    #[test]
+    fn a_path_is_inside_outside_or_in_doubt() {
+        let docs = Directory::parse("./docs/").unwrap();
+        assert_eq!(docs.contains("docs/a/../b"), Some(true));
+        assert_eq!(docs.contains("docs/../src"), Some(false));
+        for path in ["docs/../../docs", "/docs/a", "DOCS/a", "docs/%2e%2e/a"] {
+            assert_eq!(docs.contains(path), None, "{path}");
+        }
     }
 }

@@ -7,6 +7,7 @@ use super::tally::Tally;
 use super::transaction::{Found, FoundRequest, Halt, Transaction};
 use super::{Ballot, Outcome, Proposal, Request, RequestId, Subject};
 use crate::review::outline::{FieldSummary, Outline};
+use crate::review::secrets::redact_edit;
 use crate::{Code, Error, Lane};
 
 const MOST_EDITS: u8 = 32;
@@ -67,6 +68,7 @@ impl<'a> Transaction<'_, 'a> {
         if run.verdict.unlisted || run.verdict.ruling.lane < Lane::Confirm {
             (new.rule, new.reason) = ("edit", "an edited action needs its own approval".into());
         }
+        redact_edit(&old.secrets, &mut new.subject.destination, &mut new.reason);
         if old.state == State::Approved {
             self.count_waiting(&new, new.waiting_key(), Tally::add)?;
         }

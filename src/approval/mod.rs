@@ -32,6 +32,7 @@ use self::rows::Scope;
 use self::transaction::{Halt, Transaction};
 use crate::audit::Log;
 use crate::clock::Clock;
+use crate::review::secrets::redact_call;
 use crate::{Action, Error, Fault, HostSha256, KeyRing, Policy};
 
 /// Fills a buffer with secure random bytes.
@@ -56,7 +57,7 @@ impl Core {
     pub fn propose(
         &self,
         action: Result<Action<'_>, (&str, Fault)>,
-        caller: Caller,
+        mut caller: Caller,
         sha256: Option<&dyn HostSha256>,
     ) -> Result<Proposal, Error> {
         caller.check()?;
@@ -68,10 +69,11 @@ impl Core {
             }
             Ok::<_, Error>(Checked { digest, order, verdict })
         };
-        let (tool, checked) = match action {
+        let (tool, mut checked) = match action {
             Ok(action) => (action.tool, check(&action).map_err(Fault::from)),
             Err((tool, fault)) => (tool, Err(fault)),
         };
+        redact_call(tool, &mut caller, checked.as_mut().map(|checked| &mut checked.verdict))?;
         let tool = crate::args::action::check_tool_name(tool).map_or("", |()| tool).into();
         let shard = Scope::named(caller.scope.as_deref()).shard;
         Ok(Proposal { tool, caller, checked, shard, rows: OnceCell::new() })

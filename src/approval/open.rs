@@ -1,7 +1,5 @@
 //! A call that has no request yet: a read, an allowed side effect, or one to hold for approval.
 
-use std::ops::RangeInclusive;
-
 use super::request::{Flag, Ran, State};
 use super::rows::{CallRows, FORMAT};
 use super::run::{Answer, Run};
@@ -15,9 +13,6 @@ use crate::policy::HOUR;
 use crate::{Lane, Ruling};
 
 const LONGEST_PURPOSE: usize = 1000;
-const MOST_SECRETS: usize = 16;
-/// A shorter one would be found in most fields.
-const SECRET_LENGTHS: RangeInclusive<usize> = 3..=1024;
 
 fn end_with_ruling(entry: Entry<'_>, lane: Lane, rule: &str, reason: &str) {
     entry.text("lane", lane.as_str()).text("rule", rule).text("reason", reason).end();
@@ -195,9 +190,7 @@ impl<'a> Transaction<'_, 'a> {
         request.purpose = purpose.and_then(|text| {
             text.char_indices().nth(LONGEST_PURPOSE).map_or(purpose, |(end, _)| text.get(..end))
         });
-        let secrets = run.caller.secrets.iter().map(String::as_str);
-        request.secrets =
-            secrets.filter(|secret| SECRET_LENGTHS.contains(&secret.len())).take(MOST_SECRETS).collect();
+        request.secrets = run.caller.secrets.iter().map(String::as_str).collect();
         (request.requirements, request.ran) = (run.requirements(), ran);
         self.point_at(run, request.id, request.latest_start())?;
         self.hold(request)

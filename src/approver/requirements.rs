@@ -5,15 +5,19 @@ use std::iter;
 
 use crate::fields::{FieldReader, FieldWriter};
 
+/// A number of people who must sign, and who may.
 #[derive(PartialEq)]
 pub struct Quorum<'a> {
+    /// How many people, however many keys each has.
     pub needed: u8,
     /// Each key with its approver's name. One person's keys are next to each other.
     pub keys: Vec<(&'a str, &'a str)>,
 }
 
+/// One thing that a request carries from the policy.
 #[derive(PartialEq)]
 pub enum Requirement<'a> {
+    /// Enough of these people sign.
     Quorum(Quorum<'a>),
     /// The approver types the value of this field.
     Retype(&'a str),
@@ -27,16 +31,19 @@ pub fn is_same_person(one: &str, other: Option<&str>) -> bool {
 }
 
 impl<'a> Quorum<'a> {
+    /// Each person once.
     pub fn approvers(&self) -> impl Iterator<Item = &'a str> {
         self.keys.chunk_by(|a, b| a.0 == b.0).filter_map(|keys| Some(keys.first()?.0))
     }
 
+    /// How many more of them must sign.
     pub fn remaining(&self, has_signed: impl Fn(&str) -> bool) -> usize {
         usize::from(self.needed).saturating_sub(self.approvers().filter(|name| has_signed(name)).count())
     }
 }
 
 impl<'a> Requirement<'a> {
+    /// Appends it to the bytes of [`Requirements`].
     pub fn encode(&self, out: &mut Vec<u8>) {
         let mut out = FieldWriter(out);
         match self {
@@ -73,16 +80,19 @@ impl<'a> Requirements<'a> {
         iter::from_fn(move || Requirement::decode(&mut fields))
     }
 
+    /// Each of them must be met.
     pub fn quorums(self) -> impl Iterator<Item = Quorum<'a>> {
         self.iter().filter_map(|requirement| {
             if let Requirement::Quorum(quorum) = requirement { Some(quorum) } else { None }
         })
     }
 
+    /// Whether the gate's secret alone cannot approve.
     pub fn need_signatures(self) -> bool {
         !self.0.is_empty() && self.quorums().next().is_some()
     }
 
+    /// The paths of the fields to type, each once.
     pub fn retyped(self) -> Vec<&'a str> {
         let mut fields = Vec::new();
         for requirement in self.iter() {
@@ -94,12 +104,14 @@ impl<'a> Requirements<'a> {
         fields
     }
 
+    /// The hosts that the tool's policy names.
     pub fn familiar_hosts(self) -> impl Iterator<Item = &'a str> {
         self.iter().filter_map(
             |requirement| if let Requirement::Familiar(host) = requirement { Some(host) } else { None },
         )
     }
 
+    /// That person's keys, if they may sign.
     pub fn keys_of(self, approver: &str) -> Vec<&'a str> {
         let mut keys = self.quorums().map(|quorum| {
             quorum.keys.iter().filter(|(name, _)| *name == approver).map(|(_, key)| *key).collect::<Vec<_>>()
@@ -110,5 +122,22 @@ impl<'a> Requirements<'a> {
     /// The fewest further approvers who could meet every quorum.
     pub fn remaining(self, has_signed: impl Fn(&str) -> bool) -> usize {
         self.quorums().map(|quorum| quorum.remaining(&has_signed)).max().unwrap_or(0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn people_are_counted_and_not_keys() {
+        let mut bytes = Vec::new();
+        let keys = vec![("lee", "phone"), ("lee", "laptop"), ("kim", "phone")];
+        Requirement::Quorum(Quorum { needed: 2, keys }).encode(&mut bytes);
+        Requirement::Retype("amount").encode(&mut bytes);
+        let requirements = Requirements(&bytes);
+        assert_eq!(requirements.remaining(|name| name == "lee"), 1);
+        assert_eq!(requirements.keys_of("lee"), ["phone", "laptop"]);
+        assert_eq!(requirements.retyped(), ["amount"]);
     }
 }

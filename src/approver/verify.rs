@@ -5,7 +5,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use p256::ecdsa::signature::Verifier as _;
 use sha2::{Digest as _, Sha256};
 
-use super::key::{Passkey, Point, PublicKey};
+use super::key::{Material, Passkey, PublicKey};
 use crate::args::Value;
 use crate::fields::{FieldReader, FieldWriter};
 use crate::{Args, Limits};
@@ -16,8 +16,11 @@ const USER_VERIFIED: u8 = 4;
 /// What an approver's key gave. The last two are empty unless it is a passkey.
 #[derive(Clone, Copy, Default)]
 pub struct Signature<'a> {
+    /// Ed25519 and RSA as they are, and ECDSA in DER.
     pub signature: &'a [u8],
+    /// The `authenticatorData` of an assertion.
     pub authenticator_data: &'a [u8],
+    /// Its `clientDataJSON`.
     pub client_data: &'a [u8],
 }
 
@@ -39,17 +42,22 @@ impl<'a> Signature<'a> {
     }
 }
 
-fn is_signed(point: &Point, message: &[u8], signature: &[u8]) -> Option<()> {
-    match point {
+fn is_signed(material: &Material, message: &[u8], signature: &[u8]) -> Option<()> {
+    match material {
         // Strict, since one signature can pass for every message under a key of small order.
-        Point::Ed25519(key) => ed25519_dalek::VerifyingKey::from_bytes(key)
+        Material::Ed25519(key) => ed25519_dalek::VerifyingKey::from_bytes(key)
             .ok()?
             .verify_strict(message, &ed25519_dalek::Signature::from_slice(signature).ok()?)
             .ok(),
-        Point::P256(key) => p256::ecdsa::VerifyingKey::from_sec1_bytes(key)
+        Material::P256(key) => p256::ecdsa::VerifyingKey::from_sec1_bytes(key)
             .ok()?
             .verify(message, &p256::ecdsa::Signature::from_der(signature).ok()?)
             .ok(),
+        Material::Rsa(modulus, exponent) => {
+            let [modulus, exponent] =
+                [modulus, exponent].map(|bytes| rsa::BoxedUint::from_be_slice_vartime(bytes));
+            rsa::PublicKey::new(modulus, exponent).ok()?.pkcs1v15_verify::<Sha256>(message, signature).ok()
+        }
     }
 }
 
@@ -81,9 +89,9 @@ fn check_ceremony(passkey: &Passkey<'_>, message: &[u8], signed: &Signature<'_>)
 pub fn verify(key: &str, message: &[u8], signature: &[u8]) -> Result<(), String> {
     let (key, signed) = PublicKey::parse(key).ok().zip(Signature::read(signature)).ok_or("")?;
     let Some(passkey) = &key.passkey else {
-        return is_signed(&key.point, message, signed.signature).ok_or_else(String::new);
+        return is_signed(&key.material, message, signed.signature).ok_or_else(String::new);
     };
     let ceremony = [signed.authenticator_data, &Sha256::digest(signed.client_data)].concat();
-    is_signed(&key.point, &ceremony, signed.signature).ok_or("")?;
+    is_signed(&key.material, &ceremony, signed.signature).ok_or("")?;
     Ok(check_ceremony(passkey, message, &signed)?)
 }

@@ -12,6 +12,7 @@ use crate::{Code, Error};
 /// Doubles hold every integer below this.
 const EXACT_INTEGERS: f64 = 9_007_199_254_740_992.0;
 
+/// Refuses a repeated key, an integer that a double would change, and text beyond `limits`.
 pub fn to_tape(text: &str, limits: &Limits) -> Result<Vec<u8>, Error> {
     if text.len() > limits.bytes {
         return Err(super::too_many_bytes(limits));
@@ -225,5 +226,21 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
             }
             None => Ok(()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn problem(text: &str) -> String {
+        to_tape(text, &Limits::default()).err().map(|error| error.message).unwrap_or_default()
+    }
+
+    #[test]
+    fn what_parsers_read_differently_is_refused_with_its_path() {
+        assert!(problem(r#"{"a":[{"b":1,"b":2}]}"#).starts_with("args.a[0] has the key \"b\" twice"));
+        assert!(problem(r#"{"a":"1","b":9007199254740993}"#).starts_with("args.b is an integer"));
+        assert_eq!(problem("[9007199254740992, 1e300]"), "");
     }
 }

@@ -11,11 +11,12 @@ use std::sync::Arc;
 
 use self::words::code;
 use crate::Error;
+use crate::address::file_system::FileSystem;
 use crate::approver::{self, SignatureCheck};
 use crate::args::escape::excerpt;
 use crate::args::{Object, Value};
 use crate::policy::source::{Dialect, Inspect, Tool};
-use crate::policy::{Lane, Ruling, invalid};
+use crate::policy::{KnownTools, Lane, Ruling, invalid};
 
 /// Given a dialect and a text, gives why it is not a read. It is `confirmgate_sql::inspect`, which a host loads only when a
 /// policy needs it because it is larger than the rest of the core.
@@ -33,6 +34,10 @@ pub struct Surroundings {
     pub shell: ShellWalker,
     pub sql: Option<SqlInspector>,
     pub verify: SignatureCheck,
+    /// Lets `pathUnder` follow symbolic links.
+    pub file_system: Option<FileSystem>,
+    /// Makes a tool's name that can never match an error.
+    pub known_tools: Option<KnownTools>,
 }
 
 impl Default for Surroundings {
@@ -47,6 +52,8 @@ impl Default for Surroundings {
             shell: Rc::new(shell::Shell::walk),
             sql,
             verify: Rc::new(approver::verify),
+            file_system: None,
+            known_tools: None,
         }
     }
 }

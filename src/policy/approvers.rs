@@ -13,9 +13,11 @@ use crate::args::escape::{excerpt, member_path};
 const MOST_KEYS: usize = 256;
 const MOST_FAMILIAR_HOSTS: usize = 64;
 
+/// Each approver's name with one of their keys.
 pub struct Approvers<'s>(Vec<(&'s str, &'s str)>);
 
 impl<'s> Approvers<'s> {
+    /// Refuses a key that is malformed or listed twice, and two names for what may be one person.
     pub fn compile(source: Option<&'s BTreeMap<String, OneOrMany>>) -> Result<Self, Error> {
         if source.is_some_and(BTreeMap::is_empty) {
             return Err(invalid("approvers", "expected at least one approver"));
@@ -30,27 +32,28 @@ impl<'s> Approvers<'s> {
                 return refuse(&format!("this name is too like {}", excerpt(other)));
             }
             for key in keys.as_slice() {
-                let point = match PublicKey::parse(key) {
-                    Ok(key) => key.point,
+                let material = match PublicKey::parse(key) {
+                    Ok(key) => key.material,
                     Err(problem) => return refuse(problem),
                 };
-                if let Some((owner, ..)) = known.iter().find(|(.., other)| *other == point) {
+                if let Some((owner, ..)) = known.iter().find(|(.., other)| *other == material) {
                     return refuse(&format!("this key is also listed for {}", excerpt(owner)));
                 }
                 if known.len() == MOST_KEYS {
                     return refuse(&format!("a policy has at most {MOST_KEYS} keys"));
                 }
-                known.push((name, key, point));
+                known.push((name, key, material));
             }
         }
         Ok(Self(known.into_iter().map(|(name, key, _)| (name, key)).collect()))
     }
 
+    /// Whether the policy names nobody.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    /// What a tool requirements: with approvers in the policy, at least one signature.
+    /// What a tool requires: with approvers in the policy, at least one signature.
     pub fn of_tool(&self, path: &str, tool: &source::Tool) -> Result<Vec<u8>, Error> {
         let asked = tool.asked();
         let mut requirements = self.requirements(path, asked, !self.is_empty() || asked.names_signers())?;
@@ -60,6 +63,7 @@ impl<'s> Approvers<'s> {
         Ok(requirements)
     }
 
+    /// What a rule requires on top of its tool. Its approvers default to the tool's.
     pub fn of_rule(&self, path: &str, rule: Asked<'_>, tool: Asked<'_>) -> Result<Vec<u8>, Error> {
         self.requirements(
             path,
@@ -109,7 +113,8 @@ fn hosts_named_by(tool: &source::Tool) -> Vec<String> {
         for mut condition in rule.when.values().filter_map(|condition| condition.full()) {
             let mut is_wanted = rule.lane != source::Lane::Deny;
             while let Some(negated) = &condition.not {
-                (condition, is_wanted) = (negated, !is_wanted || rule.lane != source::Lane::Deny);
+                condition = negated;
+                is_wanted = !is_wanted || rule.lane != source::Lane::Deny;
             }
             let lists = [&condition.email_domain, &condition.url_host].into_iter().flatten();
             patterns.extend(lists.filter(|_| is_wanted).flat_map(OneOrMany::as_slice));

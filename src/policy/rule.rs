@@ -6,6 +6,7 @@ use super::condition::Condition;
 use super::source::WordOr;
 use super::{Lane, Ruling, Terms, invalid, source};
 use crate::Error;
+use crate::address::file_system::FileSystem;
 use crate::args::Value;
 use crate::args::escape::member_path;
 
@@ -19,17 +20,29 @@ struct Field {
     inside: Vec<(String, Field)>,
 }
 
-/// How a rule's lane compares with its tool's. It settles every doubt.
-#[derive(Clone, Copy)]
-struct Effect(Ordering);
+/// What a rule does to a call that it matches. This settles every doubt.
+#[derive(Clone, Copy, PartialEq)]
+enum Effect {
+    Loosens,
+    /// It is in its tool's own lane.
+    Neutral,
+    /// It keeps a looser rule from applying.
+    Excepts,
+    Tightens,
+}
 
 impl Effect {
     fn loosens(self) -> bool {
-        self.0.is_lt()
+        self == Self::Loosens
     }
 
     fn settle(self, answer: Option<bool>) -> bool {
-        answer.unwrap_or(self.0.is_gt())
+        answer.unwrap_or(matches!(self, Self::Excepts | Self::Tightens))
+    }
+
+    /// An exception for one value of an optional argument is not meant for calls that leave it out.
+    fn settle_absent(self) -> bool {
+        self == Self::Tightens
     }
 
     fn over_list<'a>(
@@ -41,21 +54,27 @@ impl Effect {
     }
 }
 
+/// One of a tool's `rules`.
 pub struct Rule {
+    /// The answer when it matches.
     pub ruling: Ruling,
+    /// The tool's terms, with the rule's own cap.
     pub terms: Terms,
+    /// What it asks of approvers, encoded.
     pub requirements: Vec<u8>,
     args: Field,
     effect: Effect,
 }
 
 impl Rule {
+    /// `path` is the rule's place in the policy.
     pub fn compile(
         path: &str,
         source: &source::Rule,
         tool_lane: Lane,
         terms: Terms,
         requirements: Vec<u8>,
+        files: Option<&FileSystem>,
     ) -> Result<Self, Error> {
         if source.lane != Lane::Confirm && !requirements.is_empty() {
             return Err(invalid(path, "approvers, quorum and retype apply only to the confirm lane"));
@@ -74,7 +93,7 @@ impl Rule {
                 .ok_or_else(|| invalid(&at, "not a name"))?;
             match condition {
                 WordOr::Word(source::Any::Any) => field.any = true,
-                WordOr::Full(condition) => field.condition = Some(Condition::compile(&at, condition)?),
+                WordOr::Full(condition) => field.condition = Some(Condition::compile(&at, condition, files)?),
             }
         }
         Ok(Self {
@@ -85,18 +104,28 @@ impl Rule {
                 ..terms
             },
             args,
-            effect: Effect(source.lane.cmp(&tool_lane).then(requirements.len().cmp(&0))),
+            effect: match source.lane.cmp(&tool_lane).then(requirements.len().cmp(&0)) {
+                Ordering::Less => Effect::Loosens,
+                Ordering::Equal => Effect::Neutral,
+                Ordering::Greater => Effect::Tightens,
+            },
             requirements,
         })
     }
 
+    /// Whether it matches, with every doubt settled against loosening.
     pub fn holds(&self, args: Value<'_>) -> bool {
         self.holds_with(args, self.effect)
     }
 
     /// A demand only tightens, so it applies in doubt, also where the rule's lane would loosen.
     pub fn may_hold(&self, args: Value<'_>) -> bool {
-        self.holds_with(args, Effect(Ordering::Greater))
+        self.holds_with(args, Effect::Tightens)
+    }
+
+    /// Whether it stands in the way of a looser rule that matches. A value in doubt does.
+    pub fn excepts(&self, args: Value<'_>) -> bool {
+        self.holds_with(args, Effect::Excepts)
     }
 
     #[inline]
@@ -136,7 +165,7 @@ impl Field {
 
     fn holds(&self, value: Option<Value<'_>>, effect: Effect) -> bool {
         let own = self.condition.as_ref().is_none_or(|condition| match value {
-            None => effect.settle(None),
+            None | Some(Value::Null) => effect.settle_absent(),
             Some(Value::List(items)) => {
                 let length = condition.tests_length().then(|| items.count());
                 if condition.tests_items() {
@@ -162,6 +191,7 @@ impl Field {
                     && (!effect.loosens() || self.any || object.all(|(key, _)| is_named(key)))
             }
             Some(Value::List(items)) => effect.over_list(items, |item| self.holds_inside(Some(item), effect)),
+            Some(Value::Null) => effect.settle_absent(),
             Some(_) => effect.settle(None),
             None => self.inside.iter().all(|(_, field)| field.holds(None, effect)),
         }

@@ -8,16 +8,19 @@ use crate::Error;
 use crate::args::Value;
 use crate::inspect::{Inspector, Surroundings};
 
+/// A compiled entry of `tools`.
 pub struct Tool {
     own: Ruling,
     terms: Terms,
     requirements: Vec<u8>,
     /// Strictest first.
     rules: Vec<Rule>,
+    /// Its answer is a floor for the rules.
     pub inspector: Option<Inspector>,
 }
 
 impl Tool {
+    /// `path` is the entry's place in the policy.
     pub fn compile(
         path: &str,
         source: &source::Tool,
@@ -41,18 +44,32 @@ impl Tool {
             {
                 let path = format!("{path}.rules[{index}]");
                 let requirements = approvers.of_rule(&path, rule.asked(), source.asked())?;
-                rules.push(Rule::compile(&path, rule, lane, terms, requirements)?);
+                rules.push(Rule::compile(
+                    &path,
+                    rule,
+                    lane,
+                    terms,
+                    requirements,
+                    surroundings.file_system.as_ref(),
+                )?);
             }
         }
         Ok(Self { own: Ruling::new(lane, path, None), terms, requirements, rules, inspector })
     }
 
+    /// Whether its lane or one of its rules holds or denies a call.
+    pub fn restricts(&self) -> bool {
+        self.own.lane >= Lane::Confirm || self.rules.iter().any(|rule| rule.ruling.lane >= Lane::Confirm)
+    }
+
+    /// The lane, if no argument can change it.
     pub fn fixed_lane(&self) -> Option<Lane> {
         let lane = self.own.lane;
         let is_uniform = self.rules.iter().all(|rule| rule.ruling.lane == lane);
         (is_uniform && (self.inspector.is_none() || lane == Lane::Deny)).then_some(lane)
     }
 
+    /// The lane, with the requirements of every rule that may apply.
     pub fn classify(&self, args: Value<'_>) -> Verdict {
         let mut verdict = self.choose_lane(args);
         verdict.requirements.clone_from(&self.requirements);
@@ -64,7 +81,11 @@ impl Tool {
 
     fn choose_lane(&self, args: Value<'_>) -> Verdict {
         let mut matching = self.rules.iter().filter(|rule| rule.holds(args));
-        let first = matching.next();
+        let first = matching.next().map(|first| {
+            let between =
+                |rule: &&Rule| first.ruling.lane < rule.ruling.lane && rule.ruling.lane <= self.own.lane;
+            self.rules.iter().filter(between).find(|rule| rule.excepts(args)).unwrap_or(first)
+        });
         let (ruling, mut terms) = first.map_or((&self.own, self.terms), |rule| (&rule.ruling, rule.terms));
         if ruling.lane == Lane::Allow {
             let also_allowing = matching.take_while(|rule| rule.ruling.lane == Lane::Allow);

@@ -1,29 +1,28 @@
-//! Finds the hosts and e-mail addresses in a text, and says which are not what they seem.
+//! Finds the hosts and e-mail addresses in a text.
 
 use linkify::{LinkFinder, LinkKind};
-use percent_encoding::percent_decode_str;
-use unicode_security::{MixedScript, skeleton};
+use unicode_security::MixedScript;
 use url::Host;
 
-use super::visible::{brief, code_point};
 use crate::address::web::WebUrl;
 
-pub const SAME_REQUEST: &str = "which is also in this request";
+/// No longer name can be looked up.
+pub const LONGEST_HOST: usize = 300;
+/// A longer word is taken for a list.
+const LONGEST_WORD: usize = 2048;
 
-const LONGEST_HOST: usize = 300;
-const MOST_KNOWN: usize = 200;
-/// Shorter names are often one letter apart by chance.
-const SHORTEST_TYPO: usize = 9;
-
+/// A URL or an e-mail address in a text.
 pub struct Address<'t> {
-    /// As it is spelt, and as it is looked up.
+    /// The host as it is spelt.
     pub written: &'t str,
+    /// The host as it is looked up.
     pub host: String,
     /// Before the `@` of an e-mail address.
     pub mailbox: Option<&'t str>,
     /// Before the `@` of a URL.
-    user: Option<&'t str>,
-    is_ambiguous: bool,
+    pub user: Option<&'t str>,
+    /// Parsers disagree on the host.
+    pub is_ambiguous: bool,
 }
 
 impl<'t> Address<'t> {
@@ -41,6 +40,7 @@ impl<'t> Address<'t> {
         Some(Self { user: user.and_then(|user| user.split(':').next()), is_ambiguous, ..Self::at(written)? })
     }
 
+    /// Of `name@host`.
     pub fn of_mailbox(address: &'t str) -> Option<Self> {
         let (mailbox, domain) = address.rsplit_once('@')?;
         Some(Self { mailbox: Some(mailbox), ..Self::at(domain)? })
@@ -58,9 +58,47 @@ impl<'t> Address<'t> {
     }
 }
 
-/// Every URL and e-mail address in `text`. `bare`: also names such as `example.test/page`.
+/// At most the first `length` bytes of `text`.
+pub fn start_of(text: &str, length: usize) -> &str {
+    (0..=length.min(text.len())).rev().find_map(|end| text.get(..end)).unwrap_or_default()
+}
+
+/// The parts of `text` that may hold an address. Searching is slow, and finding these is not.
+pub fn words(text: &str, is_one_word: bool) -> impl Iterator<Item = &str> {
+    let words = text.split(char::is_whitespace).flat_map(|word| {
+        let is_list = word.len() > LONGEST_WORD;
+        word.split(move |c| is_list && matches!(c, ',' | ';' | '"' | '<' | '>' | '(' | ')' | '|'))
+    });
+    words.filter(move |word| {
+        let is_whole = is_one_word && word.len() == text.len();
+        is_whole || word.bytes().any(|byte| byte == b'@' || byte == b':' || (is_one_word && byte == b'.'))
+    })
+}
+
+/// Whether `word` is in ASCII and has no other way to disguise an address, such as an escape, a user's name
+/// or a host in numbers. It can still be a typo of a known one.
+pub fn is_plain(word: &str) -> bool {
+    let is_plain_host = |rest: &str| {
+        let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+        let ending = authority.split(':').next().unwrap_or_default().rsplit('.').next().unwrap_or_default();
+        !authority.contains(['@', '%', '\\']) && !ending.starts_with(|c: char| c.is_ascii_digit())
+    };
+    let has_punycode = word.as_bytes().windows(4).any(|letters| letters.eq_ignore_ascii_case(b"xn--"));
+    word.is_ascii()
+        && !has_punycode
+        && word
+            .match_indices(':')
+            .filter_map(|(at, _)| word.get(at + 1..)?.strip_prefix("//"))
+            .all(is_plain_host)
+}
+
+/// Every URL and e-mail address in a short `text`. `bare`: also names such as `example.test/page`.
 pub fn find(text: &str, bare: bool) -> Vec<Address<'_>> {
-    let is_one_word = !text.contains(char::is_whitespace);
+    find_in_word(text, !text.contains(char::is_whitespace), bare)
+}
+
+/// The same for a part of a text. In a text that is one word, a name needs no scheme.
+pub fn find_in_word(text: &str, is_one_word: bool, bare: bool) -> Vec<Address<'_>> {
     if is_one_word && WebUrl::parse(text).is_some() {
         return Address::of_url(text).into_iter().collect();
     }
@@ -91,140 +129,4 @@ pub fn is_same_site(one: &str, other: &str) -> bool {
         |host: &str, parent| host.strip_suffix(parent).is_some_and(|p| p.is_empty() || p.ends_with('.'));
     let bare = |host| str::strip_prefix(host, "www.").unwrap_or(host);
     is_below(bare(one), bare(other)) || is_below(bare(other), bare(one))
-}
-
-/// The ASCII that `text` could be taken for, where it could.
-fn disguise(text: &str) -> Option<String> {
-    let letter = |c: char| {
-        let like: String =
-            skeleton(c.encode_utf8(&mut [0; 4])).filter(|c| !('\u{300}'..='\u{36f}').contains(c)).collect();
-        // The skeleton of `m` is `rn`.
-        if c.is_ascii() { Some(c.into()) } else { like.is_ascii().then(|| like.replace("rn", "m")) }
-    };
-    text.chars().map(letter).collect::<Option<String>>().map(|ascii| ascii.to_ascii_lowercase())
-}
-
-/// Equal for names that are hard to tell apart.
-fn shape(name: &str) -> String {
-    let ascii = disguise(name).unwrap_or_else(|| name.into()).to_ascii_lowercase();
-    let shape = ascii.replace("rn", "m").replace("vv", "w").replace("cl", "d").replace('-', "");
-    shape.replace(['1', 'i', '|'], "l").replace('0', "o").replace('5', "s")
-}
-
-fn foreign_letters(text: &str) -> String {
-    text.chars().filter(|c| !c.is_ascii()).take(4).map(code_point).collect::<Vec<_>>().join(", ")
-}
-
-/// What is wrong with the address itself.
-fn own_fault(address: &Address<'_>, name: &str) -> Option<String> {
-    let (host, shown) = (&address.host, brief(name, LONGEST_HOST));
-    let written = percent_decode_str(address.written).decode_utf8_lossy();
-    if address.is_ambiguous {
-        return Some(format!(
-            "Programs disagree on which host this URL names. A browser would go to {host}."
-        ));
-    }
-    if let Some(user) = address.user.filter(|user| user.contains('.')) {
-        return Some(format!(
-            "This URL goes to {host}. The {} before its @ is only a user name.",
-            brief(user, 60)
-        ));
-    }
-    if let Some(mailbox) =
-        address.mailbox.filter(|mailbox| !mailbox.is_ascii() && !mailbox.is_single_script())
-    {
-        let letters = foreign_letters(mailbox);
-        return Some(format!("The address {}@{host} mixes alphabets ({letters}).", brief(mailbox, 64)));
-    }
-    if name.is_ascii() {
-        let is_respelt =
-            !address.written.trim_end_matches('.').eq_ignore_ascii_case(host) && !host.starts_with('[');
-        return is_respelt.then(|| format!("{} is another spelling of {host}.", brief(&written, 100)));
-    }
-    let letters = foreign_letters(name);
-    match disguise(name) {
-        Some(ascii) => Some(format!("{shown} is not {ascii}: it has {letters}, and is really {host}.")),
-        None if name.split('.').all(MixedScript::is_single_script) => None,
-        None => Some(format!("{shown} mixes alphabets ({letters}), and is really {host}.")),
-    }
-}
-
-struct Name {
-    text: String,
-    shape: String,
-}
-
-impl Name {
-    fn new(text: &str) -> Self {
-        Self { text: text.into(), shape: shape(text) }
-    }
-
-    fn is_like(&self, other: &Self) -> bool {
-        let is_typo = || {
-            other.text.len() >= SHORTEST_TYPO
-                && self.text.len().abs_diff(other.text.len()) <= 1
-                && strsim::osa_distance(&self.text, &other.text) == 1
-                // `shard1` and `shard2` are siblings.
-                && self.text.replace(char::is_numeric, "") != other.text.replace(char::is_numeric, "")
-        };
-        self.text != other.text && (self.shape == other.shape || is_typo())
-    }
-}
-
-/// Hosts and addresses that have been seen, each with where.
-#[derive(Default)]
-pub struct Known {
-    hosts: Vec<(Name, &'static str)>,
-    mailboxes: Vec<(Name, &'static str)>,
-}
-
-impl Known {
-    pub fn add_host(&mut self, host: &str, source: &'static str) {
-        if self.hosts.len() < MOST_KNOWN && !self.hosts.iter().any(|(known, _)| known.text == host) {
-            self.hosts.push((Name::new(host), source));
-        }
-    }
-
-    pub fn add(&mut self, address: &Address<'_>, source: &'static str) {
-        self.add_host(&address.host, source);
-        if let Some(mailbox) = address.mailbox.filter(|_| self.mailboxes.len() < MOST_KNOWN) {
-            self.mailboxes.push((Name::new(&format!("{}@{}", mailbox.to_lowercase(), address.host)), source));
-        }
-    }
-
-    fn imitated_host(&self, host: &str) -> Option<&(Name, &'static str)> {
-        // What else the request names cannot vouch for a host.
-        if self.hosts.iter().any(|(known, source)| *source != SAME_REQUEST && is_same_site(host, &known.text))
-        {
-            return None;
-        }
-        let parents = host.match_indices('.').filter_map(|(at, _)| host.get(at + 1..));
-        let sites: Vec<_> = std::iter::once(host).chain(parents).map(Name::new).collect();
-        self.hosts.iter().filter(|(known, _)| !is_same_site(host, &known.text)).find(|(known, _)| {
-            let is_prefix = host.split_once(&known.text).is_some_and(|(before, after)| {
-                (before.is_empty() || before.ends_with('.'))
-                    && after.starts_with(['.', '-'])
-                    && after.len() > 3
-            });
-            is_prefix || sites.iter().any(|site| site.is_like(known))
-        })
-    }
-
-    fn imitated_mailbox(&self, address: &str) -> Option<&(Name, &'static str)> {
-        let name = Name::new(address);
-        let is_known = self.mailboxes.iter().any(|(known, _)| known.text == name.text);
-        self.mailboxes.iter().find(|(known, _)| !is_known && known.shape == name.shape)
-    }
-
-    /// Why `address` is not what it seems, if it is not.
-    pub fn check(&self, address: &Address<'_>) -> Option<String> {
-        let host = &address.host;
-        own_fault(address, &idna::domain_to_unicode(host).0).or_else(|| {
-            let whole = address.mailbox.map(|mailbox| format!("{}@{host}", mailbox.to_lowercase()));
-            let (this, (known, source)) = (self.imitated_host(host).map(|known| (host, known)))
-                .or_else(|| whole.as_ref().and_then(|whole| Some((whole, self.imitated_mailbox(whole)?))))?;
-            let (this, known) = (brief(this, LONGEST_HOST), brief(&known.text, LONGEST_HOST));
-            Some(format!("{this} looks like {known}, {source}, but is not."))
-        })
-    }
 }

@@ -22,7 +22,7 @@ fn count(field_summary: FieldSummary<'_>, outline: &Outline, wanted: fn(&Change<
 }
 
 impl<'a> ReviewInput<'a> {
-    pub(super) fn warn_of_history(&self, warnings: &mut Warnings) {
+    pub(super) fn warn_of_history(&self, outline: &Outline, warnings: &mut Warnings) {
         if let Some(ran) = self.request.ran {
             let ending = match ran.ending {
                 Ending::Done => "",
@@ -60,8 +60,10 @@ impl<'a> ReviewInput<'a> {
         let whole = approved.map(|(_, value)| {
             value.strip_suffix('…').map_or(value, |cut| cut.trim_end_matches(|c| c != ' ' && c != '/'))
         });
-        for address in whole.flat_map(|value| addresses::find(value, false)) {
-            warnings.known.add(&address, "which was approved earlier");
+        for value in whole.map(|value| outline.mask(value)) {
+            for address in addresses::find(&value, false) {
+                warnings.known.add(&address, "which was approved earlier");
+            }
         }
     }
 
@@ -88,7 +90,7 @@ impl<'a> ReviewInput<'a> {
                 let note = if decision.note.is_empty() {
                     String::new()
                 } else {
-                    format!(" (\"{}\")", brief(decision.note, 200))
+                    format!(" (\"{}\")", brief(&outline.mask(decision.note), 200))
                 };
                 (
                     decision.field_summary,
@@ -99,7 +101,10 @@ impl<'a> ReviewInput<'a> {
             }
         };
         let removed: Vec<_> = (field_summary.removed(outline))
-            .map(|(path, before)| RemovedField { path: brief(path, 200), before: brief(before, 200) })
+            .map(|(path, before)| RemovedField {
+                path: brief(&outline.mask(path), 200),
+                before: brief(&outline.mask(before), 200),
+            })
             .collect();
         let changed =
             count(field_summary, outline, |change| matches!(change, Change::Added | Change::Changed { .. }));

@@ -5,8 +5,11 @@ use crate::fields::{FieldReader, FieldWriter};
 use crate::review::outline::PastDecision;
 use crate::{Args, Request};
 
+/// All that a review is built from.
 pub struct ReviewInput<'a> {
+    /// In Unix milliseconds.
     pub now: u64,
+    /// It is pending.
     pub request: Box<Request<'a>>,
     /// The very bytes that gave the request's digest.
     pub args: Args<'a>,
@@ -15,8 +18,10 @@ pub struct ReviewInput<'a> {
 }
 
 impl<'a> ReviewInput<'a> {
+    /// What [`Self::read`] reads.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let (mut bytes, mut request) = (Vec::new(), Vec::new());
+        let mut bytes = Vec::new();
+        let mut request = Vec::new();
         self.request.encode(&mut FieldWriter(&mut request));
         let mut out = FieldWriter(&mut bytes);
         out.number(self.now).bytes(self.request.id.0).sized(&request).sized(self.args.tape());
@@ -24,6 +29,7 @@ impl<'a> ReviewInput<'a> {
         bytes
     }
 
+    /// `None` if the bytes are malformed.
     pub fn read(bytes: &'a [u8]) -> Option<Self> {
         let mut fields = FieldReader(bytes);
         Some(Self {

@@ -2,11 +2,15 @@
 //!
 //! These scanners are looser than any one renderer, since it is not known which will draw the text.
 
+use std::collections::BTreeMap;
+use std::iter;
+
 use super::addresses::{self, Address, is_same_site};
 use super::visible::brief;
 
 /// No link's text is looked at beyond this, which keeps the scans linear.
 const LONGEST: usize = 1024;
+const MOST_DEFINITIONS: usize = 20_000;
 /// In a link's text these name a file, and not a site.
 const FILE_ENDINGS: [&str; 22] = [
     "csv", "doc", "docx", "gif", "htm", "html", "jpg", "js", "json", "log", "md", "pdf", "png", "py", "rs",
@@ -14,7 +18,7 @@ const FILE_ENDINGS: [&str; 22] = [
 ];
 
 fn start(text: &str) -> &str {
-    (0..=LONGEST).rev().find_map(|end| text.get(..end.min(text.len()))).unwrap_or_default()
+    addresses::start_of(text, LONGEST)
 }
 
 fn entity(name: &str) -> Option<char> {
@@ -67,46 +71,48 @@ fn anchor(mut tag: &str) -> Option<(&str, &str)> {
     }
 }
 
-fn html(text: &str) -> Vec<(&str, &str)> {
-    let opens = |(at, _): &(usize, &str)| matches!(text.as_bytes().get(at + 1..), Some([b'a' | b'A', next, ..]) if next.is_ascii_whitespace() || *next == b'/');
-    let starts: Vec<_> =
-        text.match_indices('<').filter(opens).map(|(at, _)| at).chain([text.len()]).collect();
-    let links = starts.iter().zip(starts.iter().skip(1)).filter_map(|(from, to)| {
-        let (href, rest) = anchor(text.get(from + 2..*to)?)?;
+fn html(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    let opens = move |(at, _): &(usize, &str)| matches!(text.as_bytes().get(at + 1..), Some([b'a' | b'A', next, ..]) if next.is_ascii_whitespace() || *next == b'/');
+    let mut starts = text.match_indices('<').filter(opens).map(|(at, _)| at).peekable();
+    let tags =
+        iter::from_fn(move || text.get(starts.next()? + 2..starts.peek().copied().unwrap_or(text.len())));
+    tags.filter_map(|tag| {
+        let (href, rest) = anchor(tag)?;
         let closes = |(at, _): &(usize, &str)| {
             matches!(rest.as_bytes().get(at + 2..), Some([b'a' | b'A', b'>' | b' ', ..]))
         };
         Some((rest.get(..rest.match_indices("</").find(closes).map_or(rest.len(), |(at, _)| at))?, href))
-    });
-    links.collect()
+    })
 }
 
-fn markdown(text: &str) -> Vec<(&str, &str)> {
+fn markdown(text: &str) -> impl Iterator<Item = (&str, &str)> {
     fn target(text: &str) -> &str {
         let text = start(text).trim_start().trim_start_matches('<');
         text.split([')', '>', ' ', '\n', '\r']).next().unwrap_or_default()
     }
-    let definitions: Vec<_> =
-        (text.lines().filter_map(|line| line.trim_start().strip_prefix('[')?.split_once("]:")))
-            .take(LONGEST)
-            .collect();
-    let mut links = Vec::new();
+    let lines = text.lines().filter_map(|line| line.trim_start().strip_prefix('[')?.split_once("]:"));
+    let mut definitions = BTreeMap::new();
+    for (name, url) in lines.take(MOST_DEFINITIONS) {
+        // Of two definitions of a name, the first counts.
+        definitions.entry(name.to_ascii_lowercase()).or_insert_with(|| target(url));
+    }
     let mut brackets = text.split('[').skip(1).filter_map(|piece| piece.split_once(']')).peekable();
-    while let Some((label, rest)) = brackets.next() {
+    let links = iter::from_fn(move || {
+        let (label, rest) = brackets.next()?;
         let name = brackets.peek().map(|next| next.0).filter(|name| rest.is_empty() && !name.is_empty());
         let defined = || {
-            let mut known = definitions.iter().filter(|_| label.contains('.') && !rest.starts_with(':'));
-            known.find(|(known, _)| known.eq_ignore_ascii_case(name.unwrap_or(label))).map(|(_, url)| *url)
+            let is_use = !definitions.is_empty() && label.contains('.') && !rest.starts_with(':');
+            is_use.then(|| definitions.get(&name.unwrap_or(label).to_ascii_lowercase()).copied())?
         };
-        links.extend(rest.strip_prefix('(').or_else(defined).map(|url| (label, target(url))));
-    }
-    links
+        Some(rest.strip_prefix('(').map(target).or_else(defined).map(|url| (label, url)))
+    });
+    links.flatten()
 }
 
 /// Slack's `<url|text>`, and a mail header's `Name <address>`.
-fn angled(text: &str) -> Vec<(&str, &str)> {
+fn angled(text: &str) -> impl Iterator<Item = (&str, &str)> {
     let befores = text.split('<').map(|piece| piece.rsplit(['>', '\n']).next().unwrap_or_default());
-    let links = befores.zip(text.split('<').skip(1)).filter_map(|(before, piece)| {
+    befores.zip(text.split('<').skip(1)).filter_map(|(before, piece)| {
         let (inside, _) = piece.split_once('>')?;
         let is_mailbox = inside.contains('@') && !inside.contains([' ', '/', '=']);
         let name =
@@ -115,13 +121,15 @@ fn angled(text: &str) -> Vec<(&str, &str)> {
             .split_once('|')
             .map(|(url, label)| (label, url))
             .or(name.map(|name| (name.trim_matches('"'), inside)))
-    });
-    links.collect()
+    })
 }
 
-fn mismatch(label: &str, target: &str) -> Option<String> {
-    let (label, target) = (plain(label), plain(start(target)).replace(['\t', '\n', '\r'], ""));
-    let (label, target) = (start(label.trim()).trim_matches(['*', '_', '`']), target.trim());
+/// A sentence, if the link misleads.
+pub fn mismatch(label: &str, target: &str) -> Option<String> {
+    let label = plain(label);
+    let label = start(label.trim()).trim_matches(['*', '_', '`']);
+    let target = plain(start(target)).replace(['\t', '\n', '\r'], "");
+    let target = target.trim();
     let scheme = target.split_once(':').map(|(scheme, _)| scheme.to_ascii_lowercase());
     let actual = match scheme.as_deref() {
         Some("javascript" | "data" | "vbscript") => {
@@ -150,10 +158,33 @@ fn mismatch(label: &str, target: &str) -> Option<String> {
     Some(format!("\"{}\" leads to {}.", brief(label, 80), brief(&place, 300)))
 }
 
-/// A sentence for each link that misleads.
-pub fn misleading(text: &str) -> impl Iterator<Item = String> {
-    [html, markdown, angled]
-        .into_iter()
-        .flat_map(move |scan| scan(text))
-        .filter_map(|(label, url)| mismatch(label, url))
+/// A quick test that most honest links pass: the text names no place or is the target itself, and the target
+/// is no script.
+fn is_plain(label: &str, target: &str) -> bool {
+    let is_page = ["http://", "https://", "mailto:"].iter().any(|scheme| target.starts_with(scheme))
+        || !target.bytes().any(|byte| byte == b':' || byte == b'&');
+    let names_nothing = || !label.bytes().any(|byte| b".&:\xe3\xef".contains(&byte));
+    is_page && (label == target || names_nothing())
+}
+
+/// The text and the target of each link that could mislead.
+pub fn suspects(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    html(text).chain(markdown(text)).chain(angled(text)).filter(|(label, target)| !is_plain(label, target))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn misleading(text: &str) -> usize {
+        suspects(text).filter_map(|(label, target)| mismatch(label, target)).count()
+    }
+
+    #[test]
+    fn a_link_misleads_when_its_text_names_another_site() {
+        assert_eq!(misleading("[a.test](https://b.test) <a href='//b.test'>a&period;test</a>"), 2);
+        assert_eq!(misleading("[a.test][1]\n[1]: https://b.test\n<https://b.test|a.test>"), 2);
+        assert_eq!(misleading("[here](javascript:run)"), 1);
+        assert_eq!(misleading("[a.test](https://www.a.test/x) [notes.md](https://b.test) [here](/a)"), 0);
+    }
 }

@@ -4,13 +4,16 @@ mod addresses;
 mod history;
 mod input;
 mod links;
+mod look_alikes;
 mod model;
 pub(crate) mod outline;
+pub(crate) mod secrets;
 mod visible;
 mod warnings;
 
 pub(crate) use self::input::ReviewInput;
 pub use self::model::*;
+use self::secrets::MASK;
 use self::visible::{Visible, brief};
 use self::warnings::Warnings;
 use crate::approver::is_same_person;
@@ -19,6 +22,8 @@ use crate::review::outline::{Change, Field, FieldSummary, Kind, Outline};
 const PREVIEW_CHARACTERS: usize = 500;
 const PREVIEW_LINES: usize = 10;
 const HEADLINE_CHARACTERS: usize = 140;
+/// Fields up to this size are checked first, so that a flood of addresses cannot use up the effort on them.
+const SMALL_FIELD: usize = 1024;
 
 /// `1 line`, `12,000 lines`.
 fn counted(count: usize, noun: &str) -> String {
@@ -45,6 +50,7 @@ fn fold(text: &str, kind: Kind) -> Option<Fold> {
 fn note(field: &Field, is_masked: bool) -> Option<String> {
     let text = field.text.as_str();
     match field.kind {
+        _ if is_masked && field.shown() != MASK => Some("partly masked".into()),
         _ if is_masked => Some(format!("masked, {}", counted(text.chars().count(), "character"))),
         Kind::Binary => {
             Some(format!("{} in base64", counted(text.trim_end_matches('=').len() * 3 / 4, "byte")))
@@ -60,27 +66,42 @@ fn shown(field: &Field, reveal: bool) -> &str {
     if reveal { &field.text } else { field.shown() }
 }
 
+fn shown_path(field: &Field, reveal: bool) -> &str {
+    if reveal { &field.path } else { field.shown_path() }
+}
+
 fn review_field(
     field: &Field,
+    outline: &Outline,
     earlier: Option<FieldSummary<'_>>,
     reveal: bool,
     warnings: &mut Warnings,
 ) -> ReviewField {
-    let (text, secret) = (shown(field, reveal), field.masked.is_some());
-    let (path, whole) = (Visible::line(&field.path), Visible::lines(&field.text));
-    warnings.hidden(Some(&field.path), "Its name", &path, false);
+    let text = shown(field, reveal);
+    let is_masked = field.masked.is_some() && !reveal;
+    let name = shown_path(field, reveal);
+    let path = Visible::line(name);
+    let whole = Visible::lines(&field.text);
+    warnings.hidden(Some(name), "Its name", &path, false);
     if field.kind != Kind::Raw {
-        warnings.hidden(Some(&field.path), "Its value", &whole, secret && !reveal);
+        warnings.hidden(Some(name), "Its value", &whole, is_masked);
     }
-    warnings.check(field, text);
     let (change, before) = match earlier.map(|field_summary| field_summary.compare(field)) {
         Some(Change::Added) => (Some(FieldChange::Added), None),
-        Some(Change::Changed { before }) => (Some(FieldChange::Changed), Some(Visible::line(before).text)),
+        Some(Change::Changed { before }) => {
+            (Some(FieldChange::Changed), Some(Visible::line(&outline.mask(before)).text))
+        }
         _ => (None, None),
     };
-    let value = if text == field.text { whole.text } else { Visible::lines(text).text };
-    let note = note(field, secret && !reveal);
-    ReviewField { path: path.text, value, note, secret, fold: fold(text, field.kind), change, before }
+    ReviewField {
+        path: path.text,
+        value: if is_masked { Visible::lines(text).text } else { whole.text },
+        note: note(field, is_masked),
+        secret: field.masked.is_some() || field.masked_path.is_some(),
+        fold: fold(text, field.kind),
+        change,
+        before,
+    }
 }
 
 impl ReviewInput<'_> {
@@ -89,7 +110,8 @@ impl ReviewInput<'_> {
     }
 
     fn summary(&self, outline: &Outline, reveal: bool) -> RequestSummary {
-        let (request, line) = (&self.request, |text| Visible::line(text).text);
+        let request = &self.request;
+        let line = |text| Visible::line(text).text;
         let named = |path| outline.fields.iter().find(|field| field.path == path).map(|f| shown(f, reveal));
         // Any tool can be given a `url` that it ignores, so only an inspected one has a target.
         let url = named("url").filter(|_| request.is_http());
@@ -98,7 +120,7 @@ impl ReviewInput<'_> {
             .fields
             .iter()
             .take(4)
-            .map(|f| format!("{}: {}", brief(&f.path, 30), brief(f.shown(), 48)));
+            .map(|f| format!("{}: {}", brief(f.shown_path(), 30), brief(f.shown(), 48)));
         RequestSummary {
             id: request.id.to_string(),
             digest: request.digest.to_string(),
@@ -152,17 +174,25 @@ pub fn summarize(input: &[u8]) -> Option<RequestSummary> {
 /// Likewise. `reveal`: secrets are not masked.
 pub fn review(input: &[u8], reveal: bool) -> Option<Review> {
     let input = ReviewInput::read(input)?;
-    let (request, outline, mut warnings) = (&input.request, input.outline()?, Warnings::default());
-    input.warn_of_history(&mut warnings);
+    let request = &input.request;
+    let outline = input.outline()?;
+    let mut warnings = Warnings::default();
+    let masked = |text: &str| if reveal { text.into() } else { outline.mask(text) };
+    input.warn_of_history(&outline, &mut warnings);
     warnings.hidden(None, "The tool's name", &Visible::line(request.subject.tool), false);
-    let purpose = request.purpose.map(|purpose| Visible::line(&purpose.trim().replace(['\r', '\n'], " ")));
+    let purpose =
+        request.purpose.map(|purpose| Visible::line(&masked(purpose).trim().replace(['\r', '\n'], " ")));
     purpose.iter().for_each(|purpose| warnings.hidden(None, "The stated purpose", purpose, false));
     let (field_summary, earlier) = input.earlier(&outline).unzip();
     let fields = outline
         .fields
         .iter()
-        .map(|field| review_field(field, field_summary, reveal, &mut warnings))
+        .map(|field| review_field(field, &outline, field_summary, reveal, &mut warnings))
         .collect();
+    let (small, large): (Vec<_>, Vec<_>) = outline.fields.iter().partition(|f| f.text.len() <= SMALL_FIELD);
+    for field in small.into_iter().chain(large) {
+        warnings.check(field, shown_path(field, reveal), shown(field, reveal));
+    }
     let retype = request.requirements.retyped().into_iter().map(|field| Retype {
         field: field.into(),
         prompt: match outline.typable(field) {
@@ -173,7 +203,7 @@ pub fn review(input: &[u8], reveal: bool) -> Option<Review> {
     Some(Review {
         summary: input.summary(&outline, reveal),
         rule: Visible::line(request.rule).text,
-        reason: Visible::line(&request.reason).text,
+        reason: Visible::line(&masked(&request.reason)).text,
         purpose: purpose.map(|purpose| purpose.text),
         warnings: warnings.finish(),
         fields,

@@ -1,7 +1,5 @@
 //! Text in which every character can be seen.
 
-use std::fmt::Write as _;
-
 use icu_properties::props::{DefaultIgnorableCodePoint, GeneralCategory as Category};
 use icu_properties::{CodePointMapData, CodePointSetData};
 
@@ -11,11 +9,14 @@ const MOST_ACCENTS: usize = 4;
 const LONG_BLANK: usize = 40;
 const TAGS: std::ops::RangeInclusive<u32> = 0xe0020..=0xe007e;
 
+/// A text with a mark for each character that cannot be seen.
 #[derive(Default)]
 pub struct Visible {
+    /// It is safe to print.
     pub text: String,
-    /// The first few distinct characters that deserve a warning, and how many there are in all.
+    /// The first few distinct characters that deserve a warning.
     pub suspects: Vec<char>,
+    /// How many such characters there are in all.
     pub count: usize,
     /// The start of what the tag characters spell.
     pub smuggled: String,
@@ -68,6 +69,7 @@ fn look(c: char, before: Option<char>, after: Option<char>) -> Look {
     }
 }
 
+/// Such as `U+202E`.
 pub fn code_point(c: char) -> String {
     format!("U+{:04X}", u32::from(c))
 }
@@ -78,14 +80,23 @@ impl Visible {
         Self::of(text, true)
     }
 
+    /// Marks line breaks too.
     pub fn line(text: &str) -> Self {
         Self::of(text, false)
     }
 
     fn of(text: &str, keeps_lines: bool) -> Self {
         let mut visible = Self { text: String::with_capacity(text.len()), ..Self::default() };
-        let (mut chars, mut before, mut accents) = (text.chars().peekable(), None, 0);
+        let mut chars = text.chars().peekable();
+        let mut before = None;
+        let mut accents = 0;
         while let Some(c) = chars.next() {
+            if c.is_ascii_graphic() {
+                visible.text.push(c);
+                before = Some(c);
+                accents = 0;
+                continue;
+            }
             let mut run = 1;
             while chars.next_if_eq(&c).is_some() {
                 run += 1;
@@ -108,11 +119,15 @@ impl Visible {
 
     fn mark(&mut self, c: char, run: usize) {
         let code = u32::from(c);
-        // Writing to a string cannot fail.
-        _ = match run {
-            1 => write!(self.text, "⟦U+{code:04X}⟧"),
-            _ => write!(self.text, "⟦U+{code:04X} ×{run}⟧"),
-        };
+        // This is `code_point` without the formatter, which is too slow for millions of marks.
+        self.text.push_str("⟦U+");
+        for place in (0..6).rev().filter(|place| *place < 4 || code >> (4 * place) > 0) {
+            self.text.extend(char::from_digit(code >> (4 * place) & 15, 16).map(|c| c.to_ascii_uppercase()));
+        }
+        if run > 1 {
+            self.text.extend([" ×", &run.to_string()]);
+        }
+        self.text.push('⟧');
     }
 
     fn suspect(&mut self, c: char, run: usize) {
@@ -132,5 +147,18 @@ pub fn brief(text: &str, longest: usize) -> String {
     match text.char_indices().nth(longest).and_then(|(end, _)| text.get(..end)) {
         Some(start) => Visible::line(start.trim_end()).text + "…",
         None => Visible::line(text).text,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Visible;
+
+    #[test]
+    fn only_what_has_no_usual_reason_is_counted() {
+        let visible = Visible::lines("a\tb\u{200b}\u{200b}\u{e0041}\n👩‍💻");
+        assert_eq!(visible.text, "a⟦U+0009⟧b⟦U+200B ×2⟧⟦U+E0041⟧\n👩⟦U+200D⟧💻");
+        assert_eq!(visible.count, 3);
+        assert_eq!(visible.smuggled, "A");
     }
 }

@@ -99,5 +99,7 @@ pub fn surroundings(home: Option<&str>, secret_variables: Option<&str>) -> Surro
             let fields = [key.as_bytes(), message, signature];
             ask(Side::Review, b'v', &fields, "the signature could not be checked").map(drop)
         }),
+        file_system: None,
+        known_tools: None,
     }
 }

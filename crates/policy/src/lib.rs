@@ -6,6 +6,7 @@
     deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)
 )]
 
+mod condition;
 mod shorthand;
 
 use std::collections::BTreeMap;
@@ -13,6 +14,7 @@ use std::num::NonZeroU32;
 
 use serde::Deserialize;
 
+pub use self::condition::{Any, Condition, Length, Scalar};
 use self::shorthand::present;
 pub use self::shorthand::{OneOrMany, WordOr};
 
@@ -57,13 +59,18 @@ impl Limits {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Lane {
+    /// It runs.
     Read,
+    /// It is a side effect that the policy approves by itself.
     Allow,
+    /// It waits for approval.
     Confirm,
+    /// It never runs.
     Deny,
 }
 
 impl Lane {
+    /// The word that a policy uses for it.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Read => "read",
@@ -102,15 +109,18 @@ pub struct PolicySource {
     /// How long audit entries are kept. Default: for ever in a durable store, and as long as
     /// requests are remembered in the memory store.
     pub audit_seconds: Option<Seconds>,
+    /// Bounds on the arguments of one call.
     pub limits: Option<Limits>,
 }
 
+/// A length of time in seconds, from 0.001.
 #[derive(Clone, Copy, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
 #[serde(try_from = "f64")]
 pub struct Seconds(u64);
 
 impl Seconds {
+    /// The time in milliseconds, if there is one.
     pub fn millis(this: Option<Self>) -> Option<u64> {
         this.map(|seconds| seconds.0)
     }
@@ -125,34 +135,47 @@ impl TryFrom<f64> for Seconds {
     }
 }
 
+/// The lanes that a tool which is not listed may take.
 #[derive(Clone, Copy, Deserialize, PartialEq)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
 #[serde(rename_all = "lowercase")]
 pub enum Unknown {
+    /// It waits for approval.
     Confirm,
+    /// It never runs.
     Deny,
 }
 
+/// The inspectors that can look inside a call.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
 #[serde(rename_all = "lowercase")]
 pub enum Inspect {
+    /// For a method, a URL, headers and a body.
     Http,
+    /// For a script or a list of words.
     Shell,
+    /// For SQL statements.
     Sql,
+    /// For a GraphQL document.
     GraphQl,
 }
 
+/// The databases whose SQL can be inspected.
 #[derive(Clone, Copy, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
 #[serde(rename_all = "lowercase")]
 pub enum Dialect {
+    /// PostgreSQL.
     Postgres,
+    /// MySQL and MariaDB.
     MySql,
+    /// SQLite.
     Sqlite,
 }
 
 impl Dialect {
+    /// The word that a policy uses for it.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Postgres => "postgres",
@@ -162,11 +185,14 @@ impl Dialect {
     }
 }
 
+/// The lanes in which a command runs without approval.
 #[derive(Clone, Copy, Deserialize, PartialEq)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
 #[serde(rename_all = "lowercase")]
 pub enum Loosened {
+    /// It only reads.
     Read,
+    /// It is a side effect that the policy approves by itself.
     Allow,
 }
 
@@ -183,6 +209,7 @@ pub struct Sandbox {
     pub network: bool,
 }
 
+/// The entry of one tool, or of the tools that a glob matches.
 #[derive(Default, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "ToolPolicy"))]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -239,15 +266,18 @@ pub struct Tool {
     /// Shell: more paths that need confirmation to name, and that the sandbox hides.
     #[serde(default, deserialize_with = "present")]
     pub protected_paths: Option<Vec<String>>,
+    /// Shell: what `confirmgate/sandbox` lets a command reach.
     pub sandbox: Option<Sandbox>,
 }
 
+/// A lane for the calls whose arguments meet some conditions.
 #[derive(Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a rule with `when` and `lane`")]
 pub struct Rule {
     /// Conditions by argument, all of which must hold. `order.to` names a nested argument.
     pub when: BTreeMap<String, WordOr<Any, Condition>>,
+    /// The lane of a call that matches.
     pub lane: Lane,
     /// Shown to the model and the approver.
     pub reason: Option<String>,
@@ -269,90 +299,36 @@ pub struct Rule {
 /// What a tool or a rule demands of its approvers.
 #[derive(Clone, Copy, Default)]
 pub struct Asked<'s> {
+    /// Who may sign.
     pub approvers: Option<&'s [String]>,
+    /// How many of them must.
     pub quorum: Option<u8>,
+    /// Fields whose values they must type.
     pub retype: Option<&'s OneOrMany>,
 }
 
 impl Asked<'_> {
+    /// Whether it says anything about signatures.
     pub fn names_signers(&self) -> bool {
         self.approvers.is_some() || self.quorum.is_some()
     }
 }
 
 impl Tool {
+    /// What the tool demands of its approvers.
     pub fn asked(&self) -> Asked<'_> {
         Asked { approvers: self.approvers.as_deref(), quorum: self.quorum, retype: self.retype.as_ref() }
     }
 }
 
 impl Rule {
+    /// What the rule demands on top of that.
     pub fn asked(&self) -> Asked<'_> {
         Asked { approvers: self.approvers.as_deref(), quorum: self.quorum, retype: self.retype.as_ref() }
     }
 }
 
-/// Any value, or none.
-#[derive(Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
-#[serde(rename_all = "lowercase")]
-pub enum Any {
-    Any,
-}
-
-/// Tests on one argument, all of which must hold. On a list they test its items.
-#[derive(Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a condition such as { equals: 1 }")]
-pub struct Condition {
-    #[serde(default, deserialize_with = "present")]
-    pub equals: Option<Scalar>,
-    #[serde(default, deserialize_with = "present")]
-    pub one_of: Option<Vec<Scalar>>,
-    /// The lowest number that passes.
-    #[serde(default, deserialize_with = "present")]
-    pub min: Option<f64>,
-    /// The highest number that passes.
-    #[serde(default, deserialize_with = "present")]
-    pub max: Option<f64>,
-    /// `*` is any text and `?` is one character. One of the patterns must match the whole string.
-    #[serde(default, deserialize_with = "present")]
-    pub glob: Option<OneOrMany>,
-    /// Characters of a string, or items of a list.
-    #[serde(default, deserialize_with = "present")]
-    pub length: Option<Length>,
-    /// One e-mail address at one of these domains. `*.example.test` stands for subdomains.
-    #[serde(default, deserialize_with = "present")]
-    pub email_domain: Option<OneOrMany>,
-    /// An http or https URL at one of these hosts.
-    #[serde(default, deserialize_with = "present")]
-    pub url_host: Option<OneOrMany>,
-    /// A path that stays inside one of these directories.
-    #[serde(default, deserialize_with = "present")]
-    pub path_under: Option<OneOrMany>,
-    #[serde(default, deserialize_with = "present")]
-    pub not: Option<Box<Condition>>,
-}
-
-#[derive(Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
-#[serde(deny_unknown_fields, expecting = "{ min, max }")]
-pub struct Length {
-    #[serde(default, deserialize_with = "present")]
-    pub min: Option<u32>,
-    #[serde(default, deserialize_with = "present")]
-    pub max: Option<u32>,
-}
-
-#[derive(Clone, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
-#[serde(untagged, expecting = "expected a string, a number or a boolean")]
-pub enum Scalar {
-    Bool(bool),
-    Number(f64),
-    String(String),
-}
-
+/// URLs whose lane differs from what their method suggests.
 #[derive(Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, expecting = "an endpoint with `url` and `lane`")]
@@ -362,7 +338,26 @@ pub struct Endpoint {
     /// Required for the read and allow lanes. Default: every method.
     #[serde(default, deserialize_with = "present")]
     pub method: Option<OneOrMany>,
+    /// The lane of a request that matches.
     pub lane: Lane,
     /// Shown to the model and the approver.
     pub reason: Option<String>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse;
+
+    #[test]
+    fn an_error_names_its_path_through_a_short_form() {
+        let problem = |text| parse(text).err().unwrap_or_default();
+        assert!(problem(r#"{"tools":{"a":"confrim"}}"#).starts_with("policy.tools.a: unknown variant"));
+        assert!(problem(r#"{"tools":{"a":{"lanes":1}}}"#).starts_with("policy.tools.a.lanes: unknown field"));
+    }
+
+    #[test]
+    fn null_is_refused_where_an_absent_key_would_loosen() {
+        assert!(parse(r#"{"tools":{"a":{"hosts":null}}}"#).is_err());
+        assert!(parse(r#"{"requestSeconds":null}"#).is_ok());
+    }
 }

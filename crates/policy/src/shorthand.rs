@@ -9,16 +9,20 @@ use serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
 /// A word such as `"confirm"`, or the full object.
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(untagged, inline))]
 pub enum WordOr<Word, Full> {
+    /// The short form.
     Word(Word),
+    /// The long form.
     Full(Full),
 }
 
 impl<Word, Full> WordOr<Word, Full> {
+    /// The object, if it is one.
     pub fn full(&self) -> Option<&Full> {
         if let Self::Full(full) = self { Some(full) } else { None }
     }
 }
 
+/// A word that can stand for an object.
 pub trait Keyword {
     /// An object that could stand in its place, for an error.
     const EXAMPLE: &str;
@@ -53,15 +57,19 @@ impl<'de, Word: Keyword + Deserialize<'de>, Full: Deserialize<'de>> Visitor<'de>
     }
 }
 
+/// A string, or a list of them.
 #[derive(serde::Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
 #[serde(untagged, expecting = "expected a string or a list of strings")]
 pub enum OneOrMany {
+    /// One string.
     One(String),
+    /// A list of strings.
     Many(Vec<String>),
 }
 
 impl OneOrMany {
+    /// Either form as a list.
     pub fn as_slice(&self) -> &[String] {
         match self {
             Self::One(one) => std::slice::from_ref(one),

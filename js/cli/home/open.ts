@@ -7,6 +7,7 @@ export type HomeGateOptions = Omit<GateOptions, "secret"> & { secret: string[] }
 
 /** Adds the home's store and secret to a policy. */
 export async function openWith(policy: GateOptions["policy"], options: HomeOptions): Promise<HomeGateOptions> {
-  const [secret, store] = [homeSecrets(options), namedStore(options)];
+  const secret = homeSecrets(options);
+  const store = namedStore(options);
   return { policy, secret, store: await openStore(store ?? homePaths().store, store === undefined), clock: "store" };
 }

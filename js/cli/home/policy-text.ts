@@ -1,6 +1,8 @@
 import { stripComments } from "jsonc-parser";
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
 import { createGate, GateError, memoryStore, type Policy } from "../../index.js";
+import { withShellInspectors } from "../../integrations/hook/shell-entry.js";
+import { findMisreading } from "./policy-yaml.js";
 
 /** Where the node is that an error's path, such as `.tools["a.b"].rules[0]: …`, leads to. */
 function offsetOf(node: unknown, path: string): number | undefined {
@@ -8,7 +10,9 @@ function offsetOf(node: unknown, path: string): number | undefined {
     ? node.items.map((item, index) => ({ names: [`[${index}]`], key: item, value: item }))
     : (isMap(node) ? node.items : []).map(({ key, value }) => {
         const name = String(isScalar(key) ? key.value : key);
-        return { names: [`.${name}`, `[${JSON.stringify(name)}]`], key, value };
+        // The core cuts a long key short.
+        const cut = `[${JSON.stringify([...name].slice(0, 60).join(""))}…]`;
+        return { names: [`.${name}`, `[${JSON.stringify(name)}]`, cut], key, value };
       });
   const matches = steps.flatMap(({ names, ...step }) =>
     names
@@ -23,46 +27,76 @@ function offsetOf(node: unknown, path: string): number | undefined {
 export const holdsJson = (text: string, file: string): boolean =>
   /\.jsonc?$/i.test(file) || /^\s*(\{\s*("|\/[/*])|\/[/*])/.test(text);
 
-/** `file` is named in errors. */
+/** A policy's text, parsed so that an error can name its line. */
+class PolicyText {
+  private readonly lines = new LineCounter();
+  private readonly source: string;
+  private readonly document: Document;
+
+  constructor(
+    private readonly text: string,
+    private readonly file: string,
+  ) {
+    const isJson = holdsJson(text, file);
+    // JSON is YAML, except for its comments: YAML would read one as a part of the next key.
+    this.source = (isJson ? stripComments(text, " ") : text).replace(/\r\n?/g, "\n");
+    this.document = parseDocument(this.source, {
+      lineCounter: this.lines,
+      prettyErrors: false,
+      schema: isJson ? "json" : "core",
+      merge: !isJson,
+      // `1` and `"1"` would both become the one property, and the later would win.
+      uniqueKeys: (a, b) => isScalar(a) && isScalar(b) && String(a.value) === String(b.value),
+    });
+  }
+
+  private errorAt(offset: number | undefined, problem: string, cause?: unknown): GateError {
+    const { line, col } = this.lines.linePos(offset ?? 0);
+    return new GateError("invalid_policy", `${this.file}:${line || 1}:${col || 1}: ${problem}`, { cause });
+  }
+
+  /** Adds the line to an error that begins with a path in the policy. */
+  locate(cause: unknown): GateError {
+    const { message } = cause as Error;
+    return this.errorAt(offsetOf(this.document.contents, message.replace(/^policy/, "")), message, cause);
+  }
+
+  /** Throws where the text is malformed, or does not mean what it seems to. */
+  checkSyntax(): void {
+    const { errors, warnings, contents } = this.document;
+    const fault = errors[0] ?? warnings[0];
+    if (fault) {
+      // The line is quoted, since the cause may be a character that an editor does not show.
+      const line = this.text.split(/\r\n?|\n/)[this.lines.linePos(fault.pos[0]).line - 1]?.slice(0, 80) ?? "";
+      const quoted = JSON.stringify(line).replace(/[^\S ]/g, " (a space that is not a plain one) ");
+      const problem = fault.message.replace("; please use YAML.parseAllDocuments()", "");
+      const advice = /[\u2018-\u201f]/.test(line) ? "; it has curly quotes, so use straight ones" : "";
+      throw this.errorAt(fault.pos[0], `${problem}, in ${quoted}${advice}`);
+    }
+    if (!contents) throw this.errorAt(0, "the file holds no policy");
+    const misreading = findMisreading(this.document, this.source);
+    if (misreading) throw this.errorAt(misreading.offset, misreading.problem);
+  }
+
+  values(): Policy {
+    return withShellInspectors(this.document.toJS());
+  }
+}
+
+/** Reads and checks a policy. `file` is named in errors. */
 export async function parsePolicy(text: string, file: string): Promise<Policy> {
-  const isJson = holdsJson(text, file);
-  const lineCounter = new LineCounter();
-  // JSON is YAML, except for its comments: YAML would read one as a part of the next key.
-  const document = parseDocument((isJson ? stripComments(text, " ") : text).replace(/\r\n?/g, "\n"), {
-    lineCounter,
-    prettyErrors: false,
-    schema: isJson ? "json" : "core",
-    merge: !isJson,
-    // `1` and `"1"` would both become the one property, and the later would win.
-    uniqueKeys: (a, b) => isScalar(a) && isScalar(b) && String(a.value) === String(b.value),
-  });
-  function refuse(offset: number | undefined, problem: string, cause?: unknown): never {
-    const { line, col } = lineCounter.linePos(offset ?? 0);
-    throw new GateError("invalid_policy", `${file}:${line || 1}:${col || 1}: ${problem}`, { cause });
-  }
-  const [fault] = [...document.errors, ...document.warnings];
-  if (fault) {
-    // The line is quoted, since the cause may be a character that an editor does not show.
-    const line = text.split(/\r\n?|\n/)[lineCounter.linePos(fault.pos[0]).line - 1]?.slice(0, 80) ?? "";
-    const quoted = JSON.stringify(line).replace(/[^\S ]/g, " (a space that is not a plain one) ");
-    refuse(fault.pos[0], `${fault.message.replace("; please use YAML.parseAllDocuments()", "")}, in ${quoted}`);
-  }
-  if (!document.contents) refuse(0, "the file holds no policy");
-  visit(document, {
-    Pair(_, { key }) {
-      // As from `{{ name }}`, which a template was meant to fill in.
-      if (isMap(key) || isSeq(key)) refuse(key.range?.[0], "a key must be text");
-    },
-    Alias(_, alias) {
-      if (!alias.resolve(document)) refuse(alias.range?.[0], "a name that begins with * needs quotes");
-    },
-  });
+  const parsed = new PolicyText(text, file);
+  parsed.checkSyntax();
   try {
-    const policy: Policy = document.toJS();
+    const policy = parsed.values();
     await createGate({ policy, store: memoryStore() });
     return policy;
   } catch (cause) {
-    const { message } = cause as Error;
-    return refuse(offsetOf(document.contents, message.replace(/^policy/, "")), message, cause);
+    throw parsed.locate(cause);
   }
+}
+
+/** For a gate that knows its tools, and so can refuse a policy that has loaded: adds the line to that error. */
+export function locatePolicyError(error: unknown, text: string, file: string): unknown {
+  return Object(error).code === "invalid_policy" ? new PolicyText(text, file).locate(error) : error;
 }

@@ -48,13 +48,9 @@ async function openRedis(text: string): Promise<Store> {
 
 /** A store with a connection of its own, which it closes. `creates`: a SQLite file need not exist. */
 export async function openStore(place: string, creates: boolean): Promise<Store> {
-  if (/^postgres(ql)?:\/\//.test(place)) return openPostgres(place);
-  if (/^rediss?(\+cluster)?:\/\//.test(place)) return openRedis(place);
   const file = storeFile(place);
-  if (file === undefined)
-    throw failure(
-      `there is no store for ${place.split(":")[0]}://; use a SQLite file, postgres://, redis:// or redis+cluster://`,
-    );
+  const url = place.trim();
+  if (file === undefined) return url.startsWith("postgres") ? openPostgres(url) : openRedis(url);
   if (!creates && !existsSync(file)) throw failure(`there is no store at ${file}`);
   return sqliteStore(file);
 }

@@ -2,6 +2,7 @@
 
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { SHELLS } from "./shell-entry.js";
 
 export interface Host {
   event: string;
@@ -33,7 +34,7 @@ const preToolUse = (permissionDecision: string, permissionDecisionReason: string
 export const HOSTS: Record<string, Host> = {
   "claude-code": {
     event: "PreToolUse",
-    shell: "Bash",
+    shell: SHELLS.bash,
     harmless: ["run_in_background"],
     reads:
       `Read Glob Grep LS NotebookRead WebFetch WebSearch Agent Task TodoWrite TaskCreate TaskGet TaskList TaskUpdate
@@ -57,7 +58,7 @@ export const HOSTS: Record<string, Host> = {
   },
   codex: {
     event: "PreToolUse",
-    shell: "Bash",
+    shell: SHELLS.bash,
     harmless: [],
     reads:
       "update_plan view_image request_user_input tool_search list_mcp_resources list_mcp_resource_templates read_mcp_resource".split(
@@ -73,7 +74,7 @@ export const HOSTS: Record<string, Host> = {
   },
   gemini: {
     event: "BeforeTool",
-    shell: "run_shell_command",
+    shell: SHELLS.gemini,
     harmless: ["is_background"],
     reads: `read_file read_many_files glob grep_search search_file_content list_directory web_fetch google_web_search
       get_internal_docs write_todos ask_user enter_plan_mode exit_plan_mode update_topic complete_task list_mcp_resources

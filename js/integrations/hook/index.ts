@@ -45,14 +45,13 @@ async function withCall<T>(
   input: Buffer,
   use: (run: (options: CallOptions) => Promise<Outcome>, options: CallOptions, isRead: boolean) => Promise<T>,
 ): Promise<T> {
-  const [host, text] = [hostNamed(name), new TextDecoder("utf-8", { fatal: true }).decode(input)];
+  const host = hostNamed(name);
+  const text = new TextDecoder("utf-8", { fatal: true }).decode(input);
   const call = readCall(host, text);
-  const [secret, { folder: home }, file, store] = [
-    homeSecrets(options),
-    homePaths(),
-    policyFile(options),
-    namedStore(options),
-  ];
+  const secret = homeSecrets(options);
+  const home = homePaths().folder;
+  const file = policyFile(options);
+  const store = namedStore(options);
   if (store !== undefined) setUpHome(false);
   const conversation = `${name} ${call.session}`;
   const first = firstDirectory(home, conversation, call.hostCwd);

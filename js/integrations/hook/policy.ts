@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { readText, replaceFile } from "../../cli/home/files.js";
 import type { Policy, ToolPolicy } from "../../index.js";
@@ -7,15 +7,18 @@ import type { Host } from "./hosts.js";
 
 /** Loading the YAML parser takes longer than the rest of a call, so its last result is kept in the home. */
 export async function readPolicy(file: string, home: string): Promise<Policy> {
-  const [text, kept] = [readText(file, "invalid_policy"), join(home, "policy.parsed.json")];
+  const text = readText(file, "invalid_policy");
+  const kept = join(home, "policy.parsed.json");
+  // Another release may refuse what this one took.
+  const build = statSync(new URL(import.meta.url)).ctimeMs;
   try {
     const last = JSON.parse(readFileSync(kept, "utf8"));
-    if (last.text === text) return last.policy;
+    if (last.text === text && last.build === build) return last.policy;
   } catch {
     // There is none yet.
   }
   const policy = await (await import("../../cli/home/index.js")).loadPolicy(file);
-  if (readText(file, "invalid_policy") === text) replaceFile(kept, JSON.stringify({ text, policy }));
+  if (readText(file, "invalid_policy") === text) replaceFile(kept, JSON.stringify({ text, build, policy }));
   return policy;
 }
 

@@ -36,7 +36,8 @@ function readInput(): Promise<Buffer> {
 }
 
 async function respond(name: string, options: HookOptions): Promise<void> {
-  const [helper, input] = [new Helper(name, options), await readInput()];
+  const helper = new Helper(name, options);
+  const input = await readInput();
   if (await helper.passes(input)) return;
   const output = await (await import("./index.js")).answer(name, options, input);
   if (!output) return helper.start();

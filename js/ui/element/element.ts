@@ -28,7 +28,13 @@ declare global {
   }
 }
 
-/** Defines `<confirmgate-review>`. The class is made here, since a server has no `HTMLElement`. */
+/**
+ * Defines `<confirmgate-review>`. The class is made here, since a server has no `HTMLElement`.
+ *
+ * @example
+ * defineReviewElement();
+ * document.querySelector("confirmgate-review").review = review;
+ */
 export function defineReviewElement(): void {
   if (customElements.get("confirmgate-review")) return;
   const sheet = new CSSStyleSheet();
@@ -60,7 +66,8 @@ export function defineReviewElement(): void {
     }
 
     set review(review: Review | undefined) {
-      [this.#review, this.#revealed] = [review, undefined];
+      this.#review = review;
+      this.#revealed = undefined;
       // By the gate's clock, which may differ from this one.
       this.#deadline = Date.now() + (review?.millisecondsLeft ?? 0);
       this.#draw();

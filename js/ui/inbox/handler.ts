@@ -30,9 +30,10 @@ const HEADERS = {
   "x-frame-options": "DENY",
 };
 
-const HTML = `<!doctype html>
+/** `folder` leads from the page to the inbox's other paths. */
+const html = (folder: string) => `<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<title>confirmgate</title><link rel="icon" href="data:,"><link rel="stylesheet" href="app.css"><script src="app.js" defer></script>
+<title>confirmgate</title><link rel="icon" href="data:,"><link rel="stylesheet" href="${folder}app.css"><script src="${folder}app.js" defer></script>
 <body><noscript>The inbox needs JavaScript.</noscript></body></html>`;
 
 const STATUSES: Partial<Record<ErrorCode, number>> = {
@@ -47,15 +48,17 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   closed: 503,
 };
 
-function respond(type: string, body: string, status = 200, more = {}): Response {
-  return new Response(body, { status, headers: { ...HEADERS, "content-type": `${type}; charset=utf-8`, ...more } });
+function respond(type: string, body: string, status = 200): Response {
+  return new Response(body, { status, headers: { ...HEADERS, "content-type": `${type}; charset=utf-8` } });
 }
 
 const json = (value: unknown, status?: number) => respond("application/json", JSON.stringify(value ?? null), status);
 const refuse = (status: number, message: string, code = "refused") => json({ code, message }, status);
 
-function asset(name: string): Response | undefined {
-  if (name === "") return respond("text/html", HTML);
+function asset(name: string, pathname: string): Response | undefined {
+  // Frameworks differ on whether they add a last slash or take it away, so the page is served either way.
+  const last = pathname.slice(pathname.lastIndexOf("/") + 1).replaceAll("&", "&amp;");
+  if (name === "") return respond("text/html", html(last === "" ? "" : `./${last}/`));
   if (name === "app.js") return respond("text/javascript", INBOX_SCRIPT);
   return name === "app.css" ? respond("text/css", base + page) : undefined;
 }
@@ -85,7 +88,13 @@ async function call(routes: object, name: string, input: object): Promise<Respon
   }
 }
 
-/** The inbox as a fetch-style handler. */
+/**
+ * The inbox as a function from `Request` to `Response`. Send it every path under `options.url`.
+ *
+ * @example
+ * const inbox = inboxHandler(gate, { url: "https://app.example.test/approvals", authenticate: nameOfSignedInUser });
+ * export { inbox as GET, inbox as POST };
+ */
 export function inboxHandler(gate: InboxGate, options: InboxOptions): (request: Request) => Promise<Response> {
   const { authenticate, onEnrol, redeem } = options ?? {};
   if (!options?.url || typeof authenticate !== "function")
@@ -104,8 +113,7 @@ export function inboxHandler(gate: InboxGate, options: InboxOptions): (request: 
     const url = new URL(request.url);
     const place = places.find(({ host }) => host === (headers.get("host") ?? url.host).toLowerCase());
     if (!place) return refuse(403, "the Host header is not that of the inbox's url");
-    if (`${url.pathname}/` === place.pathname) return respond("text/plain", "", 308, { location: place.pathname });
-    if (!url.pathname.startsWith(place.pathname)) return refuse(404, "this path is not within the inbox's url");
+    if (!`${url.pathname}/`.startsWith(place.pathname)) return refuse(404, "this path is not within the inbox's url");
     const name = url.pathname.slice(place.pathname.length);
 
     const isRead = method === "GET" || method === "HEAD";
@@ -122,12 +130,12 @@ export function inboxHandler(gate: InboxGate, options: InboxOptions): (request: 
       throw new TypeError("authenticate must give a name, a Response or nothing");
     }
     // The page and its script hold no data.
-    const found = isRead ? asset(name) : undefined;
+    const found = isRead ? asset(name, url.pathname) : undefined;
     if (found) return found;
     if (typeof user !== "string" || user === "") return refuse(401, "sign in first", "signed_out");
     if (isRead) return call(reads(gate, user), name, Object.fromEntries(url.searchParams));
     const body = await bodyOf(request, LARGEST_BODY);
-    const enrol = (key: string) => /^passkey:[\w:./-]{1,2000}$/.test(String(key)) && onEnrol?.(user, String(key));
+    const enrol = (key: string) => /^passkey:[\w:./-]{1,4000}$/.test(String(key)) && onEnrol?.(user, String(key));
     return body instanceof Response ? body : call(writes(gate, user, enrol), name, body);
   };
 }

@@ -37,7 +37,8 @@ export async function serveInbox(
     const port = await listen(servers[0], options.port ?? USUAL_PORT, "127.0.0.1");
     // `localhost` also names this address, where another program could otherwise answer in our place.
     await listen(servers[1], port, "::1").catch((error) => error.code === "EADDRINUSE" && Promise.reject(error));
-    const [local, url] = [`http://localhost:${port}/`, options.url];
+    const local = `http://localhost:${port}/`;
+    const url = options.url;
     const logins = new Logins((name, code) => say(`Sign in once as ${name}: ${url ?? local}#code=${code}`));
     const handler = inboxHandler(gate, {
       url: [local, `http://127.0.0.1:${port}/`, ...(url ? [url] : [])],

@@ -15,7 +15,12 @@ export interface Screen {
 const PIECE = /.{1,2000}(?![^⟦]{0,24}⟧)|.{1,2000}/gsu;
 const BLANK = /^U\+00(09|0A|0D|20)\b/;
 
-/** `whole`: long values are not folded. */
+/**
+ * A review as text for a terminal. With `whole`, long values are not folded.
+ *
+ * @example
+ * console.log(drawReview(await gate.review(id), process.stdout, false));
+ */
 export function drawReview(review: Review, screen: Screen, whole: boolean): string {
   const paint = picocolors.createColors(screen.isTTY === true && screen.hasColors?.() === true);
   const mark = (code: string) => (BLANK.test(code) ? paint.dim : paint.inverse)(`⟦${code}⟧`);

@@ -7,7 +7,12 @@ export { drawReview, type Screen } from "./draw.js";
 /** Calls take turns at a terminal, so that an answer cannot land on another question. */
 const turns = new WeakMap<object, Promise<unknown>>();
 
-/** An `ask` that shows the review and prompts. By default as the system's user, on standard input and error. */
+/**
+ * An `ask` that shows the review and prompts. By default as the system's user, on standard input and error.
+ *
+ * @example
+ * const gate = await createGate({ policy, store, ask: terminalAsk({ by: "lee" }) });
+ */
 export function terminalAsk(options: Partial<Terminal> = {}): Ask {
   const { by = userName(), sign, input = process.stdin, output = process.stderr } = options;
   return (request, { gate, signal }) => {

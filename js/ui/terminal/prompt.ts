@@ -85,7 +85,8 @@ class Prompt {
 
   async run(): Promise<Verdict> {
     const { review, gate, terminal } = this;
-    let [drawn, whole] = [review, false];
+    let drawn = review;
+    let whole = false;
     const draw = () => void terminal.output.write(`\n${drawReview(drawn, terminal.output, whole)}\n`);
     const open = async () => {
       whole = true;
@@ -121,7 +122,8 @@ class Prompt {
 }
 
 async function dropTypeAhead(input: ReadStream): Promise<void> {
-  const [drop, wasRaw] = [() => {}, input.isRaw];
+  const drop = () => {};
+  const wasRaw = input.isRaw;
   input.setRawMode(true).on("data", drop).resume();
   await sleep(TYPE_AHEAD_MS);
   input.off("data", drop).setRawMode(wasRaw);
@@ -145,7 +147,8 @@ export async function decideInTerminal(
   const review = await gate.review(id);
   terminal.output.write(`\n${drawReview(review, terminal.output, false)}\n`);
   await dropTypeAhead(terminal.input);
-  const [lines, over] = [open(terminal), new AbortController()];
+  const lines = open(terminal);
+  const over = new AbortController();
   lines.on("close", () => over.abort());
   const close = () => lines.close();
   signal?.addEventListener("abort", close);

@@ -5,10 +5,10 @@ use base64::engine::general_purpose::STANDARD;
 use memchr::memmem;
 use url::form_urlencoded;
 
-use super::secrets::{self, MASK};
-use super::{Field, Kind, MOST_TOP_FIELDS, Outline, child_path};
+use super::{Kind, MOST_TOP_FIELDS, Outline, child_path};
 use crate::args::{Object, Value};
 use crate::inspect::http::content_types;
+use crate::review::secrets::{MASK, mask_credentials, names};
 use crate::{Args, Limits};
 
 /// The value of `name` in a header such as `form-data; name="a"`.
@@ -56,7 +56,9 @@ impl Outline {
         let base64 =
             value.as_object().filter(|body| body.count() == 1).and_then(|b| b.get("base64")?.as_str());
         let Some(raw) = value.as_str().or(base64) else { return false };
-        let (first, is_http) = (self.fields.len(), args.get("url").is_some());
+        let first = self.fields.len();
+        let is_http = args.get("url").is_some();
+        let mut is_cut_short = false;
         let content_type = content_types(args).first().copied();
         let is = |name: &str| content_type.is_some_and(|given| given.to_ascii_lowercase().starts_with(name));
         let decoded = base64.and_then(|text| STANDARD.decode(text).ok());
@@ -70,6 +72,7 @@ impl Outline {
             || (is_http && content_type.is_none() && looks_like_form(raw))
         {
             self.form(path, raw);
+            is_cut_short = self.fields.len() - first == MOST_TOP_FIELDS;
         } else if raw.trim_start().starts_with(['{', '[']) {
             self.json_body(path, raw);
         }
@@ -79,17 +82,28 @@ impl Outline {
             return false;
         }
         // Fields are a reading of the body, which could differ from the server's. So the body is there too.
-        let is_secret = inside.iter().any(|field| field.masked.is_some())
-            || ((inside.is_empty() || inside.len() == MOST_TOP_FIELDS) && secrets::mentions_secret(raw));
+        let repeats_secret = inside.iter().any(|field| field.masked.is_some() || field.masked_path.is_some());
         let (path, kind) = match (inside.is_empty(), base64) {
             (true, None) => (path.into(), Kind::Text),
             (true, Some(_)) => (format!("{path}.base64"), Kind::Binary),
             (false, None) => (format!("{path} (as sent)"), Kind::Raw),
             (false, Some(_)) => (format!("{path} (as sent, in base64)"), Kind::Raw),
         };
-        let masked = is_secret.then(|| MASK.into());
-        self.push(Field { path, kind, text: raw.into(), masked, is_repeat: false });
+        let masked = match kind {
+            Kind::Text => self.mask_text(&path, raw, false),
+            // The rest of a long form is shown nowhere else.
+            _ if is_cut_short => self.mask_form(raw),
+            _ if repeats_secret => Some(MASK.into()),
+            _ => self.mask_bytes(raw, kind),
+        };
+        self.push(path, kind, raw.into(), masked);
         true
+    }
+
+    fn mask_form(&self, raw: &str) -> Option<String> {
+        let without_known = self.known.mask(raw);
+        let query = ["?", without_known.as_deref().unwrap_or(raw)].concat();
+        mask_credentials(&query, true).and_then(|masked| masked.get(1..).map(String::from)).or(without_known)
     }
 
     fn json_body(&mut self, path: &str, raw: &str) {
@@ -104,7 +118,7 @@ impl Outline {
     fn form(&mut self, parent: &str, text: &str) {
         let first = self.fields.len();
         for (name, value) in form_urlencoded::parse(text.as_bytes()).take(MOST_TOP_FIELDS) {
-            let is_secret = secrets::names_secret(&name, value.as_bytes());
+            let is_secret = names::names_secret(&name, value.as_bytes());
             self.text(child_path(parent, &name), value.into(), is_secret);
         }
         self.number_repeats(first);
@@ -121,11 +135,12 @@ impl Outline {
             }
             match crate::http_message::binary_body(content) {
                 Some(text) => {
-                    self.push(Field { path, kind: Kind::Binary, text, masked: None, is_repeat: false })
+                    let masked = self.mask_bytes(&text, Kind::Binary);
+                    self.push(path, Kind::Binary, text, masked);
                 }
                 None => {
                     let text = String::from_utf8_lossy(content);
-                    let is_secret = secrets::names_secret(name, content);
+                    let is_secret = names::names_secret(name, content);
                     self.text(path, text.into(), is_secret);
                 }
             }

@@ -1,16 +1,17 @@
 //! Arguments as a flat list of named fields, which is how an approver reads, compares and retypes them.
 
 mod body;
-mod secrets;
+mod masking;
 mod summary;
 
 use std::collections::BTreeMap;
 
-pub use self::secrets::MASK;
+use self::masking::is_secret_member;
 pub use self::summary::{Change, FieldSummary, PastDecision};
 use crate::Limits;
 use crate::args::canonical::{self, Order};
-use crate::args::{Object, Value};
+use crate::args::{List, Object, Value};
+use crate::review::secrets::{KnownSecrets, MASK, mask_argument, mask_credentials, names};
 
 /// Past these, the rest of a list or object is one field of JSON text, so that the size stays linear.
 const MOST_TOP_FIELDS: usize = 500;
@@ -19,8 +20,10 @@ const MOST_FIELDS: usize = 2000;
 const LONGEST_PARENT_PATH: usize = 200;
 const LONGEST_TYPED: usize = 200;
 
+/// What the text of a field is.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
+    /// A string.
     Text,
     /// A number, a boolean, null, or an empty list or object.
     Literal,
@@ -32,9 +35,15 @@ pub enum Kind {
     Binary,
 }
 
+/// One value of the arguments.
 pub struct Field {
+    /// Such as `order.lines[0].sku`.
     pub path: String,
+    /// What stands for `path` until secrets are revealed.
+    pub masked_path: Option<String>,
+    /// How to read `text`.
     pub kind: Kind,
+    /// The whole value.
     pub text: String,
     /// What stands for `text` until secrets are revealed.
     pub masked: Option<String>,
@@ -43,6 +52,12 @@ pub struct Field {
 }
 
 impl Field {
+    /// The path without its secrets.
+    pub fn shown_path(&self) -> &str {
+        self.masked_path.as_deref().unwrap_or(&self.path)
+    }
+
+    /// The value without its secrets.
     pub fn shown(&self) -> &str {
         self.masked.as_deref().unwrap_or(&self.text)
     }
@@ -53,9 +68,12 @@ impl Field {
     }
 }
 
+/// The fields of one call.
 #[derive(Default)]
 pub struct Outline {
+    /// In the order in which they were proposed.
     pub fields: Vec<Field>,
+    known: KnownSecrets,
     /// How many more fields the current top-level argument may have.
     allowance: usize,
 }
@@ -78,22 +96,25 @@ fn json(value: Value<'_>) -> String {
 impl Outline {
     /// `known`: values that are secret wherever they occur.
     pub fn of(args: Value<'_>, known: &[&str]) -> Self {
-        let mut outline = Self::default();
+        let mut outline = Self { known: KnownSecrets::new(known), ..Self::default() };
         match args {
             Value::Object(object) => outline.top_level("", object),
             value => outline.argument("args".into(), value, false),
         }
-        if !known.is_empty() {
-            secrets::mask_known(&mut outline.fields, known);
-        }
         outline
+    }
+
+    /// Other text about the call, such as its purpose, without the secrets that it holds.
+    pub fn mask(&self, text: &str) -> String {
+        let text = self.known.mask(text).unwrap_or_else(|| text.into());
+        mask_credentials(&text, false).unwrap_or(text)
     }
 
     fn top_level(&mut self, parent: &str, object: Object<'_>) {
         let mut rest = object;
         for (key, value) in rest.by_ref().take(MOST_TOP_FIELDS) {
             let key = String::from_utf8_lossy(key);
-            let is_secret = secrets::is_secret(&key, value, object);
+            let is_secret = names::is_secret(&key, value, object);
             if !parent.is_empty() || is_secret || !self.message_part(&key, value, object) {
                 self.argument(child_path(parent, &key), value, is_secret);
             }
@@ -110,15 +131,8 @@ impl Outline {
         let opens = self.allowance > 0 && path.len() <= LONGEST_PARENT_PATH;
         match value {
             Value::String(text) => self.text(path, String::from_utf8_lossy(text).into(), is_secret),
-            Value::List(mut items) if opens && items.clone().next().is_some() => {
-                let (is_secret_pair, mut index) = (secrets::is_secret_pair(items), 0);
-                while self.allowance > 0
-                    && let Some(item) = items.next()
-                {
-                    self.value(format!("{path}[{index}]"), item, is_secret || (is_secret_pair && index == 1));
-                    index += 1;
-                }
-                self.remainder(&path, Value::List(items), items.count(), is_secret || is_secret_pair);
+            Value::List(items) if opens && items.clone().next().is_some() => {
+                self.list(&path, items, is_secret)
             }
             Value::Object(object) if opens && object.clone().next().is_some() => {
                 let mut rest = object;
@@ -126,13 +140,33 @@ impl Outline {
                     && let Some((key, member)) = rest.next()
                 {
                     let key = String::from_utf8_lossy(key);
-                    let is_secret = is_secret || secrets::is_secret(&key, member, object);
+                    let is_secret = is_secret_member(&key, member, value, is_secret);
                     self.value(child_path(&path, &key), member, is_secret);
                 }
                 self.remainder(&path, Value::Object(rest), rest.count(), is_secret);
             }
             _ => self.as_json(path, value, is_secret),
         }
+    }
+
+    fn list(&mut self, path: &str, mut items: List<'_>, is_secret: bool) {
+        let is_pair = names::is_secret_pair(items);
+        let program = items.clone().next().and_then(Value::as_str).unwrap_or_default();
+        let mut previous = "";
+        let mut index = 0;
+        while self.allowance > 0
+            && let Some(item) = items.next()
+        {
+            self.value(format!("{path}[{index}]"), item, is_secret || (is_pair && index == 1));
+            if let (Some(field), Value::String(_)) = (self.fields.last_mut(), item)
+                && field.shown() != MASK
+            {
+                field.masked = mask_argument(program, previous, field.shown()).or(field.masked.take());
+            }
+            previous = item.as_str().unwrap_or_default();
+            index += 1;
+        }
+        self.remainder(path, Value::List(items), items.count(), is_secret || is_pair);
     }
 
     fn remainder(&mut self, parent: &str, rest: Value<'_>, count: usize, is_secret: bool) {
@@ -144,20 +178,20 @@ impl Outline {
     fn as_json(&mut self, path: String, value: Value<'_>, is_secret: bool) {
         let text = json(value);
         let is_whole = text.len() > 2 && matches!(value, Value::List(_) | Value::Object(_));
-        let can_be_secret = is_whole || matches!(value, Value::Number(_));
-        let masked = (can_be_secret && (is_secret || secrets::holds_secret(value))).then(|| MASK.into());
+        let masked = self.mask_json(value, &text, is_secret);
         let kind = if is_whole { Kind::Json } else { Kind::Literal };
-        self.push(Field { path, kind, text, masked, is_repeat: false });
+        self.push(path, kind, text, masked);
     }
 
     fn text(&mut self, path: String, text: String, is_secret: bool) {
-        let masked = secrets::mask(&text, is_secret);
-        self.push(Field { path, kind: Kind::Text, text, masked, is_repeat: false });
+        let masked = self.mask_text(&path, &text, is_secret);
+        self.push(path, Kind::Text, text, masked);
     }
 
-    fn push(&mut self, field: Field) {
+    fn push(&mut self, path: String, kind: Kind, text: String, masked: Option<String>) {
         self.allowance = self.allowance.saturating_sub(1);
-        self.fields.push(field);
+        let masked_path = self.known.mask(&path);
+        self.fields.push(Field { path, masked_path, kind, text, masked, is_repeat: false });
     }
 
     /// Numbers the repeats among the fields from `first` on, so that every path is unique.
@@ -168,7 +202,9 @@ impl Outline {
             if *count > 1 {
                 // `ids[]` is how a form spells a list.
                 field.is_repeat = !field.path.ends_with("[]\"]");
-                field.path = format!("{} ({count})", field.path);
+                for path in field.masked_path.iter_mut().chain([&mut field.path]) {
+                    *path = format!("{path} ({count})");
+                }
             }
         }
     }
@@ -185,6 +221,7 @@ impl Outline {
         (fits && named.iter().all(|field| field.masked.is_none())).then_some((text, kind))
     }
 
+    /// Whether `typed` is what the approver had to type for the field at `path`.
     pub fn is_typed(&self, path: &str, tool: &str, typed: &str) -> bool {
         let (expected, kind) = self.typable(path).unwrap_or((tool.into(), Kind::Text));
         // The standard library's parser would add a second table of powers to the module.

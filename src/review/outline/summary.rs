@@ -29,10 +29,15 @@ fn start_of(text: &str) -> Cow<'_, str> {
     [(0..=LONGEST_VALUE).rev().find_map(|end| text.get(..end)).unwrap_or_default(), "…"].concat().into()
 }
 
+/// How a field differs from an earlier request.
 pub enum Change<'a> {
+    /// It had this value.
     Same,
+    /// It lacked this field.
     Added,
+    /// It had another value.
     Changed {
+        /// The start of that value.
         before: &'a str,
     },
     /// The earlier request had more fields than were kept.
@@ -49,6 +54,7 @@ impl Outline {
         self.fields.iter().filter(|field| field.kind != Kind::Raw)
     }
 
+    /// The bytes of a [`FieldSummary`].
     pub fn field_summary(&self) -> Vec<u8> {
         let mut field_summary = Vec::with_capacity(512);
         field_summary.push(1);
@@ -58,7 +64,7 @@ impl Outline {
                 break;
             }
             FieldWriter(&mut field_summary)
-                .text(Some(&field.path))
+                .text(Some(field.shown_path()))
                 .bytes(mark(field).0)
                 .text(Some(&start_of(field.shown())));
         }
@@ -67,6 +73,7 @@ impl Outline {
 }
 
 impl<'a> FieldSummary<'a> {
+    /// Whether every field was kept.
     pub fn is_whole(self) -> bool {
         self.0.first() == Some(&1)
     }
@@ -81,8 +88,9 @@ impl<'a> FieldSummary<'a> {
         self.marked().map(|(path, _, value)| (path, value))
     }
 
+    /// How `field` differs from the kept one of its path.
     pub fn compare(self, field: &Field) -> Change<'a> {
-        match self.marked().find(|(path, ..)| *path == field.path) {
+        match self.marked().find(|(path, ..)| *path == field.shown_path()) {
             Some((_, earlier, _)) if earlier == mark(field) => Change::Same,
             Some((.., before)) => Change::Changed { before },
             None if self.is_whole() && field.kind != Kind::Raw => Change::Added,
@@ -90,8 +98,9 @@ impl<'a> FieldSummary<'a> {
         }
     }
 
+    /// The kept fields that `outline` lacks.
     pub fn removed(self, outline: &Outline) -> impl Iterator<Item = (&'a str, &'a str)> {
-        self.fields().filter(|(path, _)| !outline.fields.iter().any(|field| field.path == *path))
+        self.fields().filter(|(path, _)| !outline.fields.iter().any(|field| field.shown_path() == *path))
     }
 
     /// What differs in `outline`, for the model.
@@ -99,8 +108,8 @@ impl<'a> FieldSummary<'a> {
         const MOST: usize = 20;
         let changed = outline.comparable().filter(|field| !matches!(self.compare(field), Change::Same));
         let changes = changed.map(|field| match field.kind {
-            Kind::Text => format!("{} is now \"{}\"", start_of(&field.path), start_of(field.shown())),
-            _ => format!("{} is now {}", start_of(&field.path), start_of(field.shown())),
+            Kind::Text => format!("{} is now \"{}\"", start_of(field.shown_path()), start_of(field.shown())),
+            _ => format!("{} is now {}", start_of(field.shown_path()), start_of(field.shown())),
         });
         let removals = self.removed(outline).map(|(path, _)| format!("{} was removed", start_of(path)));
         let mut all = changes.chain(removals);
@@ -113,21 +122,30 @@ impl<'a> FieldSummary<'a> {
 /// A decision on an earlier request.
 #[derive(Clone, Copy)]
 pub struct PastDecision<'a> {
+    /// Which request it was.
     pub request: RequestId,
+    /// The digest of its action.
     pub digest: Digest,
+    /// If not, it was rejected.
     pub approved: bool,
+    /// When, in Unix milliseconds.
     pub at: u64,
+    /// Who decided.
     pub by: &'a str,
+    /// The start of the reason that they gave.
     pub note: &'a str,
+    /// What they saw.
     pub field_summary: FieldSummary<'a>,
 }
 
 impl<'a> PastDecision<'a> {
+    /// Appends it to a row.
     pub fn encode(&self, out: &mut FieldWriter<'_>) {
         out.bytes(self.request.0).bytes(self.digest.0).bytes([self.approved.into()]).number(self.at);
         out.text(Some(self.by)).text(Some(&start_of(self.note))).sized(self.field_summary.0);
     }
 
+    /// Reads as many as there are.
     pub fn decode_all(mut fields: FieldReader<'a>) -> Vec<Self> {
         let next = || {
             Some(Self {

@@ -6,6 +6,9 @@ type Writes = ReturnType<typeof writes>;
 /** Not a cookie, which a browser would also send to every other port of localhost. */
 const TOKEN = "confirmgate token";
 
+/** The API is beside the script, whether or not the page's own address ends in a slash. */
+const script = document.currentScript as HTMLScriptElement | null;
+
 export class Refusal extends Error {
   constructor(
     readonly code: string,
@@ -17,7 +20,7 @@ export class Refusal extends Error {
 
 async function send<Answer>(path: string, body?: object): Promise<Answer> {
   const token = localStorage.getItem(TOKEN);
-  const response = await fetch(`api/${path}`, {
+  const response = await fetch(new URL(`api/${path}`, script?.src), {
     method: body ? "POST" : "GET",
     headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
     body: body ? JSON.stringify(body) : null,

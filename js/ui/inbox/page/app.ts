@@ -17,7 +17,9 @@ const inbox = h("div", "inbox", queue.element, detail.element);
 const tabs = Object.entries({ "": "Inbox", audit: "Audit", passkeys: "Passkeys" }).map(([page, name]) =>
   h("a", { href: `#/${page}` }, name),
 );
-const [who, trouble, main] = [h("p", "note clipped"), h("p", { className: "problem", role: "alert" }), h("main", "")];
+const who = h("p", "note clipped");
+const trouble = h("p", { className: "problem", role: "alert" });
+const main = h("main", "");
 let user: string | undefined;
 let latest = 0;
 
@@ -34,7 +36,8 @@ function route(): void {
 }
 
 function showSignedOut(): void {
-  [user, who.textContent] = [undefined, ""];
+  user = undefined;
+  who.textContent = "";
   detail.open(undefined);
   if (main.querySelector(".signed-out")) return;
   const advice =
@@ -51,7 +54,8 @@ async function refresh(): Promise<void> {
     queue.update(answer);
     document.title = answer.total > 0 ? `(${answer.total}) confirmgate` : "confirmgate";
     if (user !== answer.user) {
-      [user, who.textContent] = [answer.user, escapeHidden(answer.user)];
+      user = answer.user;
+      who.textContent = escapeHidden(answer.user);
       route();
     }
     queue.select(detail.id);

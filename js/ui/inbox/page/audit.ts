@@ -13,11 +13,9 @@ export function auditView(): HTMLElement {
     placeholder: "Tool, person, scope, event or request id",
     ariaLabel: "Search the audit",
   });
-  const [list, status, verdict] = [
-    h("ol", "timeline"),
-    h("p", { className: "note", role: "status" }),
-    h("p", { role: "status" }),
-  ];
+  const list = h("ol", "timeline");
+  const status = h("p", { className: "note", role: "status" });
+  const verdict = h("p", { role: "status" });
   const older = button("Show older", () => find(next));
   let next: string | undefined;
   let latest = 0;
@@ -42,10 +40,11 @@ export function auditView(): HTMLElement {
   /** The server looks at a slice at a time, so a rare word takes several calls. */
   async function find(from: string | undefined): Promise<void> {
     const turn = ++latest;
-    [older.hidden, status.textContent] = [true, "Searching…"];
+    older.hidden = true;
+    status.textContent = "Searching…";
     if (from === undefined) list.replaceChildren();
     try {
-      for (let [cursor, found] = [from, 0]; ; ) {
+      for (let cursor = from, found = 0; ; ) {
         const page = await read("audit", { text: search.value, ...(cursor && { cursor }) });
         if (turn !== latest) return;
         list.append(...page.entries.map(drawEntry));
@@ -61,7 +60,8 @@ export function auditView(): HTMLElement {
   }
 
   async function verify(): Promise<void> {
-    [verdict.className, verdict.textContent] = ["note", "Verifying…"];
+    verdict.className = "note";
+    verdict.textContent = "Verifying…";
     const report = await write("verify", {}).catch((error) => ({ ok: false as const, problem: error.message }));
     verdict.className = report.ok ? "good" : "problem";
     verdict.textContent = report.ok

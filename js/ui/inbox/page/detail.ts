@@ -74,7 +74,8 @@ export class Detail {
   }
 
   async open(id: string | undefined): Promise<void> {
-    [this.id, this.shown] = [id, undefined];
+    this.id = id;
+    this.shown = undefined;
     this.content.replaceChildren();
     if (id) await this.load(id);
     else this.say("Choose a request", "Nothing runs until someone has approved that exact action.", undefined);

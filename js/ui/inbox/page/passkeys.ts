@@ -5,6 +5,8 @@ import { write } from "./api.js";
 
 const ES256 = -7;
 const EDDSA = -8;
+/** Windows Hello may offer no other. */
+const RS256 = -257;
 
 function explain(error: unknown): never {
   if ((error as Error).name !== "NotAllowedError") throw error;
@@ -40,7 +42,7 @@ async function createPasskey(user: string): Promise<string> {
     // A new id each time, or the authenticator would overwrite a passkey that the policy still lists.
     user: { id: random(), name: user, displayName: user },
     challenge: random(),
-    pubKeyCredParams: [ES256, EDDSA].map((alg) => ({ type: "public-key", alg })),
+    pubKeyCredParams: [ES256, EDDSA, RS256].map((alg) => ({ type: "public-key", alg })),
     authenticatorSelection: { userVerification: "required", residentKey: "preferred" },
   };
   if (!navigator.credentials) throw new Error("Passkeys need HTTPS, or localhost.");
