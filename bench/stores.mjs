@@ -13,7 +13,7 @@ import pg from "pg";
 import { chromium } from "playwright-core";
 import { createClient } from "redis";
 import { chromiumPath } from "../pkg-tests/support/needs.mjs";
-import { DURABLE, startPostgres, startRedis } from "../pkg-tests/support/servers.mjs";
+import { startPostgres, startRedis } from "../pkg-tests/support/servers.mjs";
 import { startSite } from "../pkg-tests/support/site.mjs";
 import { report, round } from "./measure.mjs";
 import { policy, timeGrowth, timeStore } from "./store-loops.mjs";
@@ -39,7 +39,7 @@ export const SET_UPS = {
     return { store: postgresStore(pool), write, stop: () => pool.end().then(server.stop) };
   },
   async Redis() {
-    const server = await startRedis(...DURABLE);
+    const server = await startRedis();
     const client = await createClient({ url: `redis://127.0.0.1:${server.port}` }).connect();
     return {
       store: redisStore(client),

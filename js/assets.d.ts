@@ -22,3 +22,11 @@ declare module "*.sql" {
   const text: string;
   export default text;
 }
+
+declare module "*.glue.js" {
+  /** Makes an instance of `core.wasm`. */
+  export default function instantiate(module: WebAssembly.Module): {
+    memory: WebAssembly.Memory;
+    Core: new (config: unknown, host: unknown) => unknown;
+  };
+}

@@ -1,19 +1,11 @@
-import { GateError, type StoppedRedirect } from "./gate-error.js";
-import type { Blocked, DryRun, Pending } from "./types.js";
+// Making and reading errors. `GateError` has a file of its own, so that every entry point can share the one class.
 
-export type { ErrorCode, StoppedRedirect } from "./gate-error.js";
+import { GateError } from "./gate-error.js";
+
 export { GateError };
 
 export function misuse(message: string): GateError {
   return new GateError("invalid_option", message);
-}
-
-export function notRun(outcome: Pending | Blocked | DryRun, redirect?: StoppedRedirect): GateError {
-  const code = outcome.status === "blocked" ? outcome.code : outcome.status;
-  const reason = outcome.status === "dry_run" ? "Not run: this was a dry run." : outcome.reason;
-  if (!redirect) return new GateError(code, reason, { outcome });
-  const sent = `The request was sent and answered with a ${redirect.response.status} redirect, so do not send it again.`;
-  return new GateError(code, `${sent} As for the redirect: ${reason}`, { outcome, redirect });
 }
 
 export function storeFailed(cause: unknown): GateError {

@@ -1,10 +1,12 @@
-import type { StandardSchemaV1 } from "@standard-schema/spec";
-import type { Lane, Policy } from "../generated/policy.js";
-import type { RequestSummary, Review } from "../generated/review-model.js";
-import type { ErrorCode, GateError } from "./errors.js";
-import type { Awaitable, Store } from "./stores/store.js";
+// The gate's calls, and what they take.
 
-export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import type { Policy } from "../generated/policy.js";
+import type { Classification, Edited, Filter, Lane, Passkey, RunOptions } from "../generated/protocol.js";
+import type { RequestSummary, Review } from "../generated/review-model.js";
+import type { AuditEntry, AuditPage, AuditQuery, AuditReport } from "./audit/types.js";
+import type { ApprovalRequest, Outcome, Pending, UnknownOutcome } from "./outcomes.js";
+import type { Awaitable, Store } from "./stores/store.js";
 
 export interface Action<Args = unknown> {
   tool: string;
@@ -13,94 +15,6 @@ export interface Action<Args = unknown> {
   /** The arguments as the JSON text that a model wrote, in place of `args`. */
   argsJson?: string;
 }
-
-export interface Classification {
-  lane: Lane;
-  reason: string;
-  /** The place in the policy that decided, such as `tools.refund.rules[1]`. */
-  rule: string;
-}
-
-export interface ApprovalRequest {
-  id: string;
-  /** Hand this to `approve` once the request has been shown. */
-  digest: string;
-  tool: string;
-  args: Json;
-  rule: string;
-  /** Why the gate asks. */
-  reason: string;
-  createdAt: number;
-  expiresAt: number;
-  destination?: string;
-  scope?: string;
-  callId?: string;
-  requester?: string;
-  /** What the agent says that the action is for. Nothing has checked it. */
-  purpose?: string;
-}
-
-export type BlockCode =
-  | "unknown_tool"
-  | "denied"
-  | "invalid_action"
-  | "too_large"
-  | "malformed_token"
-  | "bad_signature"
-  | "unknown_token"
-  | "action_mismatch"
-  | "expired"
-  | "already_used"
-  | "rejected";
-
-/** Names the audit entry that was stored before the action started. */
-export interface Receipt {
-  chain: string;
-  seq: number;
-}
-
-/** An approver changed the action, and the outcome is that of the changed one. */
-export interface Edited {
-  by: string;
-  /** A sentence for the model that says what changed. */
-  reason: string;
-}
-
-export interface Done<Value = unknown, Args = unknown> {
-  status: "done";
-  value: Value;
-  args: Args;
-  receipt: Receipt;
-  edited?: Edited;
-  /** The action ran, but its result could not be stored yet. The gate keeps trying. */
-  unrecorded?: GateError;
-}
-
-export interface Pending {
-  status: "pending";
-  request: ApprovalRequest;
-  /** A sentence for the model. */
-  reason: string;
-  edited?: Edited;
-}
-
-export interface Blocked {
-  status: "blocked";
-  code: BlockCode;
-  /** A sentence for the model. */
-  reason: string;
-  /** With `already_used`: how the one execution ended. */
-  outcome?: "done" | "failed" | "unknown";
-  edited?: Edited;
-}
-
-export interface DryRun<Args = unknown> extends Classification {
-  status: "dry_run";
-  digest: string;
-  args: Args;
-}
-
-export type Outcome<Value = unknown, Args = unknown> = Done<Value, Args> | Pending | Blocked | DryRun<Args>;
 
 export interface ExecutionContext {
   /** Unique to this execution. Pass it to a service that drops duplicates. */
@@ -126,7 +40,7 @@ export interface Challenge {
   /** The bytes to sign with Ed25519, or to give a passkey as its challenge. */
   message: Uint8Array<ArrayBuffer>;
   /** The approver's passkeys. `id` is in base64url. */
-  passkeys: { id: string; rpId: string; origin: string }[];
+  passkeys: Passkey[];
 }
 
 export type Sign = (
@@ -152,9 +66,6 @@ export interface Reject {
   /** The model reads it. */
   reason?: string | undefined;
 }
-
-/** An action that has started and has no result: it is still running, or its process died. */
-export type UnknownOutcome = Omit<ApprovalRequest, "args" | "rule" | "reason" | "expiresAt" | "purpose">;
 
 export interface Resolution {
   by: string;
@@ -187,34 +98,29 @@ export interface Queue {
   requests: RequestSummary[];
 }
 
-export interface CallOptions {
-  token?: string | undefined;
-  /** One user's conversation or job. An approval is worthless in any other. */
-  scope?: string | undefined;
-  /** Names one tool call within its scope. */
-  callId?: string | undefined;
-  /** Who is asking. Where the policy names approvers, this person cannot be one. */
-  requester?: string | undefined;
-  /** What the agent says that the action is for. The approver sees it as an unverified claim. */
-  purpose?: string | undefined;
-  /** Values to mask wherever they occur in the arguments, like those of a field named `password`. */
-  secrets?: readonly string[] | undefined;
-  /** `unknown`: an error of `execute` does not show that the action had no effect, so its outcome stays open. */
+/** The options of `run` and `wrap`: those that the core acts on, and those that only a host can. */
+export interface CallOptions extends RunOptions {
+  /**
+   * How an error of `execute` is recorded, or a function that says so for each error. With `unknown` it does not show
+   * that the action had no effect. With `suspended` the execution has only paused, and the same call may continue it.
+   */
   ifThrown?: "failed" | "unknown" | ((error: unknown) => "failed" | "unknown" | "suspended") | undefined;
-  dryRun?: boolean | undefined;
-  /** Asks or refuses even where the policy would not. The audit keeps the reason. */
-  floor?: { lane: "confirm" | "deny"; reason: string } | undefined;
-  /** `false`: an approver cannot change the arguments. */
-  editable?: boolean | undefined;
   /** Checks an approver's edit, where the arguments themselves have already been parsed. Default: `schema`. */
   editSchema?: StandardSchemaV1 | undefined;
-  /** In a scope, the first repeat of an action that has just run is `already_used`, and only the next one asks. */
-  mayBeRetry?: boolean | undefined;
+  /** Aborts the call before it is decided or while it waits, and is handed to `execute`. */
   signal?: AbortSignal | undefined;
+  /** Takes the place of the gate's own. */
   ask?: Ask | undefined;
 }
 
-export type FetchOptions = Omit<CallOptions, "signal">;
+export type FetchOptions = Omit<CallOptions, "signal" | "editSchema">;
+
+export interface Retention {
+  /** Who changes it. */
+  by: string;
+  /** For how long entries are kept. `Infinity` keeps them for ever. */
+  auditSeconds: number;
+}
 
 export type Secret = string | Uint8Array;
 
@@ -232,68 +138,6 @@ export interface GateOptions {
 export type Approval =
   { status: "approved"; token: string } | { status: "pending"; remaining: number; token?: undefined };
 
-export interface AuditEntry {
-  v: 1;
-  chain: string;
-  seq: number;
-  at: number;
-  event:
-    | "requested"
-    | "held"
-    | "signed"
-    | "approved"
-    | "edited"
-    | "reopened"
-    | "rejected"
-    | "refused"
-    | "expired"
-    | "started"
-    | "finished"
-    | "doubted"
-    | "resolved"
-    | "blocked"
-    | "dry_run"
-    | "resumed";
-  tool?: string;
-  request?: string;
-  /** A keyed hash of the action: equal for equal actions, and useless for guessing one. */
-  fingerprint?: string;
-  destination?: string;
-  scope?: string;
-  callId?: string;
-  requester?: string;
-  lane?: Lane;
-  rule?: string;
-  by?: string;
-  code?: ErrorCode;
-  reason?: string;
-  outcome?: "done" | "failed";
-  /** The name and code of what the tool threw. Its message could hold a secret. */
-  error?: string;
-  /** The request that an edit made. */
-  replacement?: string;
-  head?: string;
-  key: string;
-  prev: string;
-  mac: string;
-}
-
-export interface AuditQuery {
-  /** Words that an entry must all hold, in any letter case. */
-  text?: string | undefined;
-  limit?: number | undefined;
-  cursor?: string | undefined;
-}
-
-export interface AuditPage {
-  /** Newest first. There may be none although older entries match. */
-  entries: AuditEntry[];
-  /** Pass it back to go on, until there is none. */
-  cursor: string | undefined;
-}
-
-export type AuditReport = { ok: true; entries: number } | { ok: false; problem: string };
-
 type Input<Schema extends StandardSchemaV1> = StandardSchemaV1.InferInput<Schema>;
 type Output<Schema extends StandardSchemaV1> = StandardSchemaV1.InferOutput<Schema>;
 
@@ -310,11 +154,28 @@ export interface Confinement {
   protects(path: string): boolean;
 }
 
+/** An approval gate. Make one with `createGate`. */
 export interface Gate {
-  /** The policy's answer, with no side effect. An invalid action is in the `deny` lane. */
+  /**
+   * Gives the policy's answer, with no side effect. An invalid action is in the `deny` lane.
+   * @example
+   * gate.classify({ tool: "read_file", args: { path: "a.txt" } }).lane; // "read"
+   */
   classify(action: Action): Classification;
-  /** Hex SHA-256 of the RFC 8785 text of `{ args, tool, v: 1 }`. */
+  /**
+   * Gives the hex SHA-256 of the RFC 8785 text of `{ args, tool, v: 1 }`. It throws for an invalid action.
+   * @example
+   * gate.digest({ tool: "refund", args: { amount: 30 } }) === request.digest;
+   */
   digest(action: Action): string;
+  /**
+   * Calls `execute` if the policy or an approver lets the action run, and says what happened.
+   *
+   * @param execute Gets the gate's own copy of the arguments. What it throws is audited and thrown again.
+   * @example
+   * const outcome = await gate.run({ tool: "refund", args }, refund, { scope: chatId, schema });
+   * if (outcome.status !== "done") tellTheModel(outcome.reason);
+   */
   run<Schema extends StandardSchemaV1, Value>(
     action: Action,
     execute: Execute<Output<Schema>, Value>,
@@ -325,53 +186,153 @@ export interface Gate {
     execute: Execute<Args, Value>,
     options?: CallOptions,
   ): Promise<Outcome<Awaited<Value>, Args>>;
-  /** Opens or finds the request, if the call has to wait for one. It never runs or spends anything. */
+  /**
+   * Opens or finds the request, if the call has to wait for one. It never runs, spends or waits for anything.
+   * @example
+   * const mustPause = (await gate.hold(action, { scope, callId })) !== undefined;
+   */
   hold(action: Action, options?: CallOptions & { schema?: StandardSchemaV1 }): Promise<Pending | undefined>;
-  /** The id of a call's request, in whatever state. */
+  /**
+   * Gives the id of a call's request, in whatever state it is.
+   * @example
+   * const id = await gate.find({ scope: chatId, callId });
+   */
   find(call: { scope: string; callId: string }): Promise<string | undefined>;
-  /** A tool's lane, unless that depends on its arguments. */
+  /**
+   * Gives a tool's lane, unless that depends on its arguments.
+   * @example
+   * const offered = tools.filter(({ name }) => gate.laneOf(name) !== "deny");
+   */
   laneOf(tool: string): Lane | undefined;
-  /** Throws unless the request is pending and `digest` is its own. */
+  /**
+   * Approves a request. It throws unless the request is pending and `digest` is its own.
+   * @example
+   * const { token } = await gate.approve(request.id, { by: user.name, digest: request.digest });
+   */
   approve(id: string, decision: Approve): Promise<Approval>;
+  /**
+   * Rejects a pending request, and with it the same action anywhere in its scope.
+   * @example
+   * await gate.reject(request.id, { by: user.name, reason: "wrong customer" });
+   */
   reject(id: string, decision: Reject): Promise<void>;
-  /** Ends a request that has not started, as if it had expired. Unlike a rejection, it lets the action be asked again. */
+  /**
+   * Ends a request that has not started, as if it had expired. Unlike a rejection, it lets the action be asked again.
+   * @example
+   * await gate.withdraw(request.id, "the user closed the chat");
+   */
   withdraw(id: string, reason: string): Promise<void>;
-  /** Gives a new request with other arguments. Once approved, it runs in place of the old one. */
+  /**
+   * Gives a new request with other arguments. Once that is approved, it runs in place of the old one.
+   * @example
+   * const edited = await gate.edit(id, { by: user.name, digest, args: { amount: 20 } });
+   */
   edit(id: string, edit: Edit): Promise<ApprovalRequest>;
-  /** What `sign` would be given, for a signer that is elsewhere. Nothing if no signature is needed. */
+  /**
+   * Gives what `sign` would be given, for a signer that is elsewhere, or nothing if no signature is needed.
+   * @example
+   * const challenge = await gate.challenge(id, { by: "lee", digest });
+   */
   challenge(id: string, shown: Shown): Promise<Challenge | undefined>;
-  /** What to show an approver. Throws unless the request is pending. */
+  /**
+   * Gives what to show an approver. It throws unless the request is pending.
+   * @example
+   * const { fields, warnings, digest } = await gate.review(id);
+   */
   review(id: string, options?: { reveal?: boolean | undefined }): Promise<Review>;
-  /** A pending request with its arguments as they are, secrets and all. */
+  /**
+   * Gives a pending request with its arguments as they are, secrets and all.
+   * @example
+   * const { tool, args } = await gate.request(id);
+   */
   request(id: string): Promise<ApprovalRequest>;
-  /** Requests that wait for a decision, oldest first. */
-  pending(): AsyncIterable<ApprovalRequest>;
-  /** One page of them, summed up for a list. */
-  queue(page?: { offset?: number; limit?: number }): Promise<Queue>;
-  /** Side effects that have started and have no result. */
-  unknown(): AsyncIterable<UnknownOutcome>;
-  /** Records how one of them really ended. It never runs again under its approval. */
+  /**
+   * Lists the requests that wait for a decision, oldest first.
+   * @example
+   * for await (const request of gate.pending({ scope: chatId })) show(request);
+   */
+  pending(filter?: Filter): AsyncIterable<ApprovalRequest>;
+  /**
+   * Gives one page of the waiting requests, each summed up for a list.
+   * @example
+   * const { total, requests } = await gate.queue({ tool: "refund", limit: 20 });
+   */
+  queue(page?: Filter & { offset?: number; limit?: number }): Promise<Queue>;
+  /**
+   * Lists the side effects that have started and have no result.
+   * @example
+   * for await (const { id, tool } of gate.unknown()) console.log(id, tool);
+   */
+  unknown(filter?: Filter): AsyncIterable<UnknownOutcome>;
+  /**
+   * Records how an action with an unknown outcome really ended. It never runs again under its approval.
+   * @example
+   * await gate.resolve(id, { by: "kim", outcome: "done", note: "the bank has it" });
+   */
   resolve(id: string, resolution: Resolution): Promise<void>;
-  audit(): AsyncIterable<AuditEntry>;
+  /**
+   * Lists the audit's entries, oldest first.
+   * @example
+   * for await (const entry of gate.audit({ scope: chatId })) console.log(entry.event);
+   */
+  audit(filter?: Filter): AsyncIterable<AuditEntry>;
+  /**
+   * Searches the audit from its newest entry back.
+   * @example
+   * const { entries, cursor } = await gate.searchAudit({ text: "rejected", tool: "refund" });
+   */
   searchAudit(query?: AuditQuery): Promise<AuditPage>;
-  /** Checks the stored audit, or a copy of its entries or lines. A copy is held to `checkpoint`, or else to the store's heads. */
+  /**
+   * Checks the stored audit, or a copy of its entries or lines.
+   * A copy is held to `checkpoint`, or else to the store's heads.
+   * @example
+   * const report = await gate.verifyAudit();
+   * if (!report.ok) alert(report.problem);
+   */
   verifyAudit(
     copy?: Iterable<AuditEntry | string> | AsyncIterable<AuditEntry | string>,
     options?: { checkpoint?: string | undefined },
   ): Promise<AuditReport>;
-  /** The store's heads as text to keep elsewhere, by which `verifyAudit` notices an emptied or restored store. */
+  /**
+   * Gives the store's heads as text to keep elsewhere, by which `verifyAudit` notices an emptied or restored store.
+   * @example
+   * await writeFile("monday.checkpoint", await gate.checkpoint());
+   */
   checkpoint(): Promise<string>;
-  /** `fn` behind the gate. A call that does not run throws a `GateError` with its `outcome`. */
+  /**
+   * Changes how long the store keeps audit entries, for every gate that uses it. The change is audited.
+   * @example
+   * await gate.setRetention({ by: "kim", auditSeconds: 90 * 86_400 });
+   */
+  setRetention(retention: Retention): Promise<void>;
+  /**
+   * Puts `fn` behind the gate. A call that does not run throws a `GateError` with its `outcome`.
+   * @example
+   * const refund = gate.wrap("refund", sendRefund, { schema, scope: chatId });
+   * await refund({ amount: 30 });
+   */
   wrap<Schema extends StandardSchemaV1, Value>(
     tool: string,
     fn: Execute<Output<Schema>, Value>,
     options: CallOptions & { schema: Schema },
   ): Wrapped<Input<Schema>, Value>;
   wrap<Args, Value>(tool: string, fn: Execute<Args, Value>, options?: CallOptions): Wrapped<Args, Value>;
-  /** `fetch` behind the gate, as the tool `fetch`. */
+  /**
+   * Is `fetch` behind the gate, as the tool `fetch`.
+   * @example
+   * const response = await gate.fetch(url, { method: "POST", body }, { scope: chatId });
+   */
   fetch(input: string | URL | Request, init?: RequestInit, options?: FetchOptions): Promise<Response>;
-  /** For a sandbox around a tool with `inspect: "shell"`. */
+  /**
+   * Says what a sandbox around a tool with `inspect: "shell"` has to allow and to hide.
+   * @example
+   * const { readable, writable, network, protects } = gate.confinement("run_command");
+   */
   confinement(tool: string): Confinement;
-  /** Ends waits, lets running actions finish, writes everything, and closes the store. */
+  /**
+   * Ends waits, lets running actions finish, writes everything, and closes the store.
+   * @example
+   * process.once("SIGTERM", () => gate.close());
+   */
   close(): Promise<void>;
 }

@@ -91,7 +91,7 @@ export async function bundle() {
   });
 
   for (const name of MODULES) {
-    cpSync(`generated/${name}.wasm`, `dist/${name}.wasm`);
+    cpSync(`build/wasm/${name}.wasm`, `dist/${name}.wasm`);
     writeFileSync(`dist/${name}.base64.js`, `export default "${readFileSync(`dist/${name}.wasm`, "base64")}";\n`);
   }
   cpSync("generated/policy.schema.json", "dist/policy.schema.json");

@@ -26,7 +26,7 @@ export async function buildExtension() {
   const views = ["panel", "options", "form"].map((name) => [name, source(`views/${name}.ts`)]);
   const entryPoints = { worker: source("worker/index.ts"), ...Object.fromEntries(views) };
   await build({ ...common, entryPoints, format: "esm", loader: { ".css": "text" } });
-  for (const name of MODULES) cpSync(`generated/${name}.wasm`, `${OUT}/${name}.wasm`);
+  for (const name of MODULES) cpSync(`build/wasm/${name}.wasm`, `${OUT}/${name}.wasm`);
 
   const { outputFiles } = await build({
     entryPoints: [source("rules/static.ts")],

@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fail, output, root, run } from "./shell.mjs";
+import { stageModules } from "./stage.mjs";
 import { cache } from "./toolchain.mjs";
 
 const source = join(root, "python");
@@ -30,7 +31,9 @@ export function runPythonTool(args, options) {
 }
 
 /** Builds the wheel into `build/`, and installs it. */
-export function installWheel() {
+export async function installWheel() {
+  process.chdir(root);
+  await stageModules(["core-json"]);
   const out = join(root, "build/python");
   rmSync(out, { recursive: true, force: true });
   runPythonTool(["build", "--wheel", "--quiet", "--outdir", out]);
@@ -39,4 +42,4 @@ export function installWheel() {
   });
 }
 
-if (process.argv[1] === import.meta.filename) installWheel();
+if (process.argv[1] === import.meta.filename) await installWheel();

@@ -48,8 +48,8 @@ function checkTarball(tarball) {
 }
 
 /** From the wheel, beside the installed npm package, with which it shares a store. */
-function testPython() {
-  installWheel();
+async function testPython() {
+  await installWheel();
   const env = { ...process.env, CONFIRMGATE_NODE_PROJECT: project };
   runPythonTool(["pytest", "--quiet", join(root, "python/tests")], { cwd: project, env, stdio });
 }
@@ -90,8 +90,11 @@ if (process.argv.includes("--git")) {
 } else if (isFull) testPackage();
 else {
   ensureTestTools();
+  run(process.execPath, ["scripts/generate.mjs", "--check"]);
   run("cargo", ["test", "--locked"], { stdio });
-  run("wasm-pack", ["test", "--node", "--mode", "no-install", "--", "--locked"], { stdio });
+  run("wasm-pack", ["test", "--node", "--mode", "no-install", "--", "--locked", "--features=javascript-module"], {
+    stdio,
+  });
   testPackage();
-  testPython();
+  await testPython();
 }

@@ -2,13 +2,18 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 macro_rules! codes {
     ($($variant:ident = $name:literal,)*) => {
         /// Why a call was blocked or refused. The names are part of the public API.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Code { $($variant,)* }
+        #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, Serialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+        #[allow(missing_docs, reason = "docs/api.md describes each code")]
+        pub enum Code { $(#[serde(rename = $name)] $variant,)* }
 
         impl Code {
+            /// Its public name.
             pub fn as_str(self) -> &'static str {
                 match self { $(Self::$variant => $name,)* }
             }
@@ -31,6 +36,7 @@ codes! {
     InvalidPolicy = "invalid_policy",
     InvalidOption = "invalid_option",
     WeakSecret = "weak_secret",
+    WrongSecret = "wrong_secret",
     UnknownRequest = "unknown_request",
     NotPending = "not_pending",
     DigestMismatch = "digest_mismatch",
@@ -39,17 +45,23 @@ codes! {
     TypedMismatch = "typed_mismatch",
     NotEditable = "not_editable",
     NotUnknown = "not_unknown",
+    StoreFailed = "store_failed",
     StoreCorrupt = "store_corrupt",
     CoreFailed = "core_failed",
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Why a call failed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
 pub struct Error {
+    /// The kind of failure.
     pub code: Code,
+    /// Its cause, for a person.
     pub message: String,
 }
 
 impl Error {
+    /// An error with this code and message.
     #[cold]
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         Self { code, message: message.into() }

@@ -1,6 +1,5 @@
 //! The fields of a stored row: fixed-size bytes, little-endian numbers and sized strings.
 
-use crate::append::push_bytes;
 use crate::crypto::bits::Bits;
 
 /// A length below this takes one byte. Any other is this byte, and four more.
@@ -14,7 +13,7 @@ pub fn push_sized(out: &mut Vec<u8>, bytes: &[u8]) {
             out.extend_from_slice(&(bytes.len() as u32).to_le_bytes());
         }
     }
-    push_bytes(out, bytes);
+    out.extend_from_slice(bytes);
 }
 
 #[inline(always)]
@@ -34,18 +33,15 @@ pub fn split_sized(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
 pub struct FieldWriter<'o>(pub &'o mut Vec<u8>);
 
 impl FieldWriter<'_> {
-    #[inline(always)]
     pub fn bytes<const N: usize>(&mut self, bytes: [u8; N]) -> &mut Self {
         self.0.extend_from_slice(&bytes);
         self
     }
 
-    #[inline(always)]
     pub fn number(&mut self, number: u64) -> &mut Self {
         self.bytes(number.to_le_bytes())
     }
 
-    #[inline(always)]
     pub fn numbers<const N: usize>(&mut self, numbers: [u64; N]) -> &mut Self {
         self.0.extend_from_slice(numbers.map(u64::to_le_bytes).as_flattened());
         self
@@ -57,7 +53,6 @@ impl FieldWriter<'_> {
     }
 
     /// The empty string stands for none.
-    #[inline(always)]
     pub fn text(&mut self, text: Option<&str>) -> &mut Self {
         match text {
             Some(text) => push_sized(self.0, text.as_bytes()),
@@ -70,7 +65,6 @@ impl FieldWriter<'_> {
 pub struct FieldReader<'a>(pub &'a [u8]);
 
 impl<'a> FieldReader<'a> {
-    #[inline(always)]
     pub fn bits<const N: usize>(&mut self) -> Option<Bits<N>> {
         let (bytes, rest) = self.0.split_first_chunk()?;
         self.0 = rest;
@@ -82,12 +76,10 @@ impl<'a> FieldReader<'a> {
     }
 
     /// Below 2^53, so that sums cannot overflow and every host can hold it.
-    #[inline(always)]
     pub fn number(&mut self) -> Option<u64> {
         Some(u64::from_le_bytes(self.bits()?.0)).filter(|number| *number < 1 << 53)
     }
 
-    #[inline(always)]
     pub fn sized(&mut self) -> Option<&'a [u8]> {
         let bytes;
         (bytes, self.0) = split_sized(self.0)?;

@@ -1,8 +1,8 @@
 //! The core of confirmgate: it classifies a tool call, binds an approval to that exact call, and
 //! keeps a keyed audit chain.
 //!
-//! The core does no I/O. A host hands [`Core::step`] the time and the stored rows that it asks for,
-//! commits the writes and audit entries that come of it, and only then acts on the [`Outcome`].
+//! The core does no I/O. A host gives an [`Engine`] a call and the time, performs the [effects](protocol::Effect)
+//! that it gets back on its store, and in the end is given the call's [answer](protocol::Answer).
 //!
 //! Classifying needs no store:
 //!
@@ -24,42 +24,38 @@
     not(test),
     deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)
 )]
+#![warn(missing_docs)]
 
 mod address;
-mod append;
 mod approval;
 pub mod approver;
 mod args;
-pub mod audit;
+mod audit;
+#[doc(hidden)]
+pub mod bindings;
 mod clock;
 mod crypto;
+mod engine;
 mod error;
 mod fields;
 pub mod http_message;
 mod inspect;
+mod memory;
 mod policy;
+pub mod protocol;
 pub mod review;
-#[cfg(all(target_arch = "wasm32", feature = "core-module"))]
-mod wasm;
-#[cfg(all(
-    target_arch = "wasm32",
-    any(feature = "review-module", feature = "shell-module", feature = "sql-module")
-))]
-mod wasm_side;
 
 pub use address::file_system::{FileSystem, PathResolver, StartDirectories};
-pub use approval::{
-    Ballot, Call, Caller, Claim, Core, Ending, Outcome, Proposal, Random, Request, RequestId, Role, Row,
-    RowKey, Step, Subject, Write, Writes,
-};
-pub use args::action::{Action, Digest, Fault, HostSha256};
+pub use approval::{RequestId, RowKey};
+pub use args::action::{Action, Digest, HostSha256};
 pub use args::{Args, Limits};
 pub use crypto::bits::Bits;
 pub use crypto::keys::KeyRing;
-pub use crypto::seal;
-pub use crypto::token::Token;
+pub use crypto::random::Entropy;
+pub use engine::{Blob, Engine};
 pub use error::{Code, Error};
 pub use inspect::credentials;
 pub use inspect::shell::Shell;
 pub use inspect::{ShellWalker, SqlInspector, Surroundings};
+pub use memory::MemoryStore;
 pub use policy::{KnownTools, Lane, Policy, PolicySource, Ruling, Verdict};

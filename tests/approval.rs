@@ -14,25 +14,30 @@ fn host() -> Host {
 
 fn decided(host: &mut Host, approve: bool) -> (String, Answer) {
     let Answer::Pending(id, digest) = host.run("pay", "1", Some("chat"), None) else { panic!("not held") };
-    (id.to_string(), host.decide(id, digest, approve))
+    let answer = host.decide(&id, &digest, approve);
+    (id, answer)
 }
 
 #[test]
 fn every_execution_uses_up_a_live_approval_of_that_action_and_scope() {
     let mut executions = 0;
     for seed in 0..40 {
-        let (mut rng, mut host) = (Rng::with_seed(seed), host());
-        let (mut requests, mut tokens, mut unspent) = (Vec::new(), Vec::new(), Vec::new());
+        let mut rng = Rng::with_seed(seed);
+        let mut host = host();
+        let mut requests: Vec<(String, String, _, _)> = Vec::new();
+        let mut tokens = Vec::new();
+        let mut unspent = Vec::new();
         for _ in 0..200 {
-            let (args, scope) =
-                (rng.choice(["1", "2"]).unwrap(), rng.choice([None, Some("a"), Some("b")]).unwrap());
+            let args = rng.choice(["1", "2"]).unwrap();
+            let scope = rng.choice([None, Some("a"), Some("b")]).unwrap();
             match rng.u8(..10) {
                 0 => host.now += rng.choice([1, 30_000, 60_000, 3_600_000]).unwrap(),
                 1..4 => {
-                    let Some(&(id, digest, args, scope)) = rng.choice(requests.iter().rev().take(4)) else {
+                    let Some((id, digest, args, scope)) = rng.choice(requests.iter().rev().take(4)).cloned()
+                    else {
                         continue;
                     };
-                    if let Answer::Approved(token) = host.decide(id, digest, rng.u8(..5) > 0) {
+                    if let Answer::Approved(token) = host.decide(&id, &digest, rng.u8(..5) > 0) {
                         assert!(!tokens.contains(&token));
                         tokens.push(token.clone());
                         unspent.push((token, args, scope, host.now + 60_000));
@@ -40,7 +45,7 @@ fn every_execution_uses_up_a_live_approval_of_that_action_and_scope() {
                 }
                 _ => {
                     let token = rng.choice(tokens.iter().rev().take(3)).filter(|_| rng.bool());
-                    match host.run("pay", args, scope, token.map(Vec::as_slice)) {
+                    match host.run("pay", args, scope, token.map(String::as_str)) {
                         Answer::Pending(id, digest) => requests.push((id, digest, args, scope)),
                         Answer::Execute => {
                             let used = unspent.iter().rposition(|approval| {
@@ -57,7 +62,7 @@ fn every_execution_uses_up_a_live_approval_of_that_action_and_scope() {
                 }
             }
         }
-        assert_eq!(host.verify(&host.entries), Ok(()));
+        assert_eq!(host.problem(host.entries()), None);
     }
     assert!(executions > 200, "only {executions} executions were tried");
 }
@@ -66,10 +71,13 @@ fn every_execution_uses_up_a_live_approval_of_that_action_and_scope() {
 fn no_edit_of_a_rejection_approves() {
     let mut host = host();
     let (id, _) = decided(&mut host, false);
-    let rows = host.rows.clone();
-    for (place, byte) in (0..rows[&id].1.len()).flat_map(|place| [0, 1, 0xff].map(|byte| (place, byte))) {
-        host.rows = rows.clone();
-        let row = &mut host.rows.get_mut(&id).unwrap().1;
+    let store = host.store.clone();
+    let key = *store.rows.keys().find(|key| key.to_string() == id).unwrap();
+    for (place, byte) in
+        (0..store.rows[&key].value.0.len()).flat_map(|place| [0, 1, 0xff].map(|byte| (place, byte)))
+    {
+        host.store = store.clone();
+        let row = &mut host.store.rows.get_mut(&key).unwrap().value.0;
         // The state becomes "approved", and one more byte changes: in turn, the vote itself.
         row[1] = 1;
         row[place] = byte;
@@ -81,10 +89,10 @@ fn no_edit_of_a_rejection_approves() {
 fn no_edit_of_a_token_passes() {
     let mut host = host();
     let (_, Answer::Approved(token)) = decided(&mut host, true) else { panic!("not approved") };
-    for (place, bit) in (0..token.len()).flat_map(|place| (0..8).map(move |bit| (place, bit))) {
-        let mut edited = token.clone();
+    for (place, bit) in (0..token.len()).flat_map(|place| (0..7).map(move |bit| (place, bit))) {
+        let mut edited = token.clone().into_bytes();
         edited[place] ^= 1 << bit;
-        let answer = host.run("pay", "1", Some("chat"), Some(&edited));
+        let answer = host.run("pay", "1", Some("chat"), Some(str::from_utf8(&edited).unwrap()));
         assert!(
             matches!(answer, Answer::Stopped("malformed_token" | "bad_signature" | "unknown_token")),
             "{answer:?}"
@@ -98,16 +106,17 @@ fn no_edit_of_the_audit_verifies() {
     let mut host = host();
     decided(&mut host, true);
     host.run("pay", "1", Some("chat"), None);
-    for index in 0..host.entries.len() {
-        for place in 0..host.entries[index].len() {
-            let mut edited = host.entries.clone();
+    let entries = host.entries();
+    for index in 0..entries.len() {
+        for place in 0..entries[index].len() {
+            let mut edited = entries.clone();
             let mut line = edited[index].clone().into_bytes();
             line[place] ^= 1;
             edited[index] = String::from_utf8(line).unwrap();
-            assert!(host.verify(&edited).is_err(), "{}", edited[index]);
+            assert!(host.problem(edited.clone()).is_some(), "{}", edited[index]);
         }
-        let mut shorter = host.entries.clone();
+        let mut shorter = entries.clone();
         shorter.remove(index);
-        assert!(host.verify(&shorter).is_err());
+        assert!(host.problem(shorter).is_some());
     }
 }

@@ -1,9 +1,10 @@
 //! The vectors that every host checks.
 
-use confirmgate::audit::Verifier;
-use confirmgate::{
-    Action, Args, Call, Caller, Claim, Core, KeyRing, Limits, Outcome, Policy, Row, RowKey, Step, seal,
+use confirmgate::protocol::{
+    Answer, Bytes, Call, Chain, Query, QueryReply, Row, RunCall, RunOptions, StoreReply, StoreRequest,
+    StoreTraits,
 };
+use confirmgate::{Action, Args, Blob, Engine, KeyRing, Limits, MemoryStore, Policy};
 use serde_json::Value;
 #[cfg(target_arch = "wasm32")]
 use wasm_bindgen_test::wasm_bindgen_test as test;
@@ -20,21 +21,20 @@ fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-fn bytes(hex: &Value) -> Vec<u8> {
-    text(hex)
-        .as_bytes()
-        .chunks(2)
-        .map(|pair| u8::from_str_radix(str::from_utf8(pair).unwrap(), 16).unwrap())
-        .collect()
+fn bytes(hex: &Value) -> Bytes {
+    Bytes(const_hex::decode(text(hex)).unwrap())
 }
 
-fn keys(vectors: &Value) -> KeyRing {
-    KeyRing::new([text(&vectors["secret"])]).unwrap()
+fn engine(vectors: &Value) -> Engine {
+    let policy = Policy::from_json(&vectors["policy"].to_string(), &Default::default()).unwrap();
+    let keys = KeyRing::new([text(&vectors["secret"])]).unwrap();
+    Engine::new(policy, keys, StoreTraits::default(), Box::new(|_| Ok(())), None).unwrap()
 }
 
 #[test]
 fn canonical_text_and_digests() {
-    let (vectors, limits) = (vectors(), &Limits::default());
+    let vectors = vectors();
+    let limits = &Limits::default();
     for vector in list(&vectors["canonical"]) {
         let args = Args::from_json(text(&vector["json"]), limits).unwrap();
         assert_eq!(args.to_canonical(limits).unwrap(), vector["canonical"]);
@@ -49,43 +49,35 @@ fn canonical_text_and_digests() {
 fn tokens_and_records() {
     let vectors = vectors();
     for vector in list(&vectors["tokens"]) {
-        let policy = Policy::from_json(&vectors["policy"].to_string(), &Default::default()).unwrap();
-        let mut core = Core::new(policy, keys(&vectors), Box::new(|_| Ok(())));
-        let action = Action {
-            tool: "pay",
-            args: Args::from_json(&vector["args"].to_string(), &Limits::default()).unwrap(),
+        let load = |key: String| {
+            let row =
+                list(vector.get("rows").unwrap_or(&vectors["rows"])).iter().find(|row| row["key"] == key)?;
+            let version = row["version"].as_u64()?;
+            Some(Row {
+                version,
+                value: bytes(&row["value"]),
+                args: Some(bytes(&row["args"])),
+                epoch: None,
+                doubted: None,
+                next: None,
+            })
         };
-        let caller =
-            Caller { claim: Some(Claim::token(text(&vector["token"]).as_bytes())), ..Caller::default() };
-        let proposal = core.propose(Ok(action), caller, None).unwrap();
-        let mut loaded: Vec<(RowKey, u64, Vec<u8>, Vec<u8>)> = Vec::new();
-        let result = loop {
-            let rows: Vec<_> = loaded
-                .iter()
-                .map(|(key, version, value, args)| Row {
-                    key: *key,
-                    version: *version,
-                    value,
-                    args: Some(args),
-                    doubted: false,
-                })
-                .collect();
-            let key = match core.step(&Call::Run(&proposal), &rows, vector["now"].as_u64().unwrap()).unwrap()
-            {
-                Step::Need(keys) | Step::NeedArgs(keys) => keys[0],
-                Step::Decided(Outcome::Blocked { code, .. }) => break code.as_str(),
-                Step::Decided(outcome) => {
-                    break if matches!(outcome, Outcome::Execute { .. }) { "done" } else { "other" };
-                }
-            };
-            let (name, stored) = (key.to_string(), list(vector.get("rows").unwrap_or(&vectors["rows"])));
-            let row = stored.iter().find(|row| row["key"] == name).unwrap_or(&Value::Null);
-            let version = row["version"].as_u64().unwrap_or(0);
-            let open = |part, version| {
-                seal::open(&core.keys, &name, version, &mut bytes(&row[part])).unwrap_or_default().to_vec()
-            };
-            loaded.push((key, version, open("value", version), open("args", 0)));
+        let store = |request| match request {
+            StoreRequest::Load { keys, .. } => {
+                StoreReply::Rows(keys.iter().map(|key| load(key.to_string())).collect())
+            }
+            StoreRequest::Commit { .. } => StoreReply::Stored,
+            other => MemoryStore::default().perform(other),
         };
+        let options = RunOptions { token: Some(text(&vector["token"]).into()), ..RunOptions::default() };
+        let call = Call::Run(RunCall { tool: "pay".into(), options, ..RunCall::default() });
+        let args = Blob::Json(vector["args"].to_string().into());
+        let result =
+            match engine(&vectors).call_blocking(call, args, || vector["now"].as_u64().unwrap(), store) {
+                Answer::Blocked(refusal) => refusal.code.as_str(),
+                Answer::Execute(_) => "done",
+                _ => "other",
+            };
         assert_eq!(result, vector["expected"], "{}", vector["why"]);
     }
 }
@@ -93,14 +85,23 @@ fn tokens_and_records() {
 #[test]
 fn audit_chains() {
     let vectors = vectors();
+    let chains = || vec![Chain { name: "main".into(), head: bytes(&vectors["head"]), cut: None }];
+    let mut engine = engine(&vectors);
+    let mut query = |query| engine.query(query, Blob::None).unwrap();
     for vector in list(&vectors["audits"]) {
-        let (mut verifier, keys) = (Verifier::default(), &keys(&vectors));
-        verifier.expect(keys, "main", &bytes(&vectors["head"]), None).unwrap();
-        let mut lines = list(&vector["entries"])
-            .iter()
-            .map(|entry| entry.as_u64().map_or(entry, |place| &vectors["lines"][place as usize]));
-        let checked =
-            lines.try_for_each(|line| verifier.push(keys, text(line))).and_then(|()| verifier.finish());
-        assert_eq!(checked.is_ok(), vector["ok"], "{}", vector["why"]);
+        let line = |entry: &Value| {
+            text(entry.as_u64().map_or(entry, |place| &vectors["lines"][place as usize])).into()
+        };
+        let QueryReply::VerifyBegin(id) =
+            query(Query::VerifyBegin { chains: chains(), checkpoint: None, is_copy: true })
+        else {
+            panic!("not begun")
+        };
+        query(Query::VerifyEntries { id, entries: list(&vector["entries"]).iter().map(line).collect() });
+        let is_ok = matches!(
+            query(Query::VerifyEnd { id, chains: chains() }),
+            QueryReply::VerifyEnd { problem: None, .. }
+        );
+        assert_eq!(is_ok, vector["ok"], "{}", vector["why"]);
     }
 }

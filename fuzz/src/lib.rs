@@ -1,6 +1,8 @@
 //! What the targets share.
 
-use confirmgate::{Action, Args, Call, Caller, Core, KeyRing, Outcome, Policy, Row, RowKey, Step, review};
+use confirmgate::bindings::side::SideCall;
+use confirmgate::protocol::{Answer, Call, Query, RunCall, RunOptions, StoreTraits};
+use confirmgate::{Blob, Engine, KeyRing, MemoryStore, Policy, RequestId, review};
 use serde_json::Value;
 
 pub const NOW: u64 = 1_800_000_000_000;
@@ -18,66 +20,53 @@ const POLICY: &str = r#"{ "tools": {
     ] }
 } }"#;
 
-pub fn keys() -> KeyRing {
-    KeyRing::new(["a secret that is only used in fuzzing"]).unwrap()
-}
-
-/// Every request gets the id zero.
-pub fn core() -> Core {
-    Core::new(Policy::from_json(POLICY, &Default::default()).unwrap(), keys(), Box::new(|_| Ok(())))
+fn engine(volatile: bool) -> Engine {
+    let keys = KeyRing::new(["a secret that is only used in fuzzing"]).unwrap();
+    let policy = Policy::from_json(POLICY, &Default::default()).unwrap();
+    Engine::new(policy, keys, StoreTraits { volatile, ..StoreTraits::default() }, Box::new(|_| Ok(())), None)
+        .unwrap()
 }
 
 pub fn classify(tool: &str, args: &Value) {
     thread_local! {
-        static CORE: Core = core();
+        static ENGINE: std::cell::RefCell<Engine> = engine(true).into();
     }
-    CORE.with(|Core { policy, .. }| {
-        let args = Args::from_json(&args.to_string(), &policy.limits).unwrap();
-        policy.classify(&Action { tool, args }).unwrap();
-    });
+    let args = Blob::Json(args.to_string().into());
+    ENGINE.with_borrow_mut(|engine| engine.query(Query::Classify(tool.into()), args).map(drop).unwrap());
 }
 
-/// Decides a call on a store where `load` gives each row's value.
-pub fn decide<'a>(
-    core: &mut Core,
-    call: &Call<'a>,
-    args: &'a [u8],
-    load: impl Fn(RowKey) -> &'a [u8],
-) -> Option<Outcome<'a>> {
-    let mut rows = Vec::new();
-    for _ in 0..100 {
-        let (Step::Need(keys) | Step::NeedArgs(keys)) = (match core.step(call, &rows, NOW).ok()? {
-            Step::Decided(outcome) => return Some(outcome),
-            step => step,
-        }) else {
-            unreachable!()
-        };
-        let row = |key| Row {
-            key,
-            version: (!load(key).is_empty()).into(),
-            value: load(key),
-            args: Some(args),
-            doubted: false,
-        };
-        rows.extend(keys.into_iter().map(row));
-    }
-    panic!("the core keeps asking for rows")
+pub struct Host {
+    pub engine: Engine,
+    pub store: MemoryStore,
 }
 
-/// The stored value of a new request, if the call opens one.
-pub fn hold(core: &mut Core, tool: &str, args: &Args<'_>) -> Option<Vec<u8>> {
-    let proposal = core.propose(Ok(Action { tool, args: args.clone() }), Caller::default(), None).unwrap();
-    let is_held = matches!(decide(core, &Call::Run(&proposal), &[], |_| &[])?, Outcome::Pending(_));
-    core.writes().iter().last().filter(|_| is_held).map(|(_, value)| value.into())
+impl Host {
+    /// `volatile`: its rows are not encrypted.
+    pub fn new(volatile: bool) -> Self {
+        Self { engine: engine(volatile), store: MemoryStore::default() }
+    }
+
+    pub fn call(&mut self, call: Call, args: Blob) -> Answer {
+        self.engine.call_blocking(call, args, || NOW, |request| self.store.perform(request))
+    }
+
+    pub fn run(&mut self, tool: &str, args: Blob, options: RunOptions) -> Answer {
+        self.call(Call::Run(RunCall { tool: tool.into(), options, ..RunCall::default() }), args)
+    }
+
+    /// Says whether a review could be built.
+    pub fn review(&mut self, id: RequestId) -> bool {
+        let answer = self.call(Call::Review { id: id.to_string(), reveal: false }, Blob::None);
+        let Answer::ReviewInput { input } = answer else { return false };
+        let Some(SideCall::Review { input, .. }) = SideCall::parse(&input.0) else { return false };
+        [false, true].iter().all(|reveal| review::review(input, *reveal).is_some())
+    }
 }
 
 /// Whatever can be held can be reviewed.
-pub fn hold_and_review(tool: &str, args: &Args<'_>) {
-    let core = &mut core();
-    let Some(value) = hold(core, tool, args) else { return };
-    let call = Call::Review { id: Some(confirmgate::Bits::ZERO), history: Some("") };
-    let Some(Outcome::ReviewInput(input)) = decide(core, &call, args.tape(), |_| &value) else {
-        panic!("no input")
-    };
-    assert!([false, true].iter().all(|reveal| review::review(&input, *reveal).is_some()));
+pub fn hold_and_review(tool: &str, args: &confirmgate::Args<'_>) {
+    let mut host = Host::new(true);
+    if let Answer::Pending(held) = host.run(tool, Blob::Tape(args.tape().into()), RunOptions::default()) {
+        assert!(host.review(held.request.id));
+    }
 }

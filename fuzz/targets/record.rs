@@ -1,39 +1,42 @@
 #![no_main]
 
-use confirmgate::{Action, Args, Ballot, Bits, Call, Caller, Claim, Outcome, review, seal};
-use confirmgate_fuzz::{core, decide, hold};
+use confirmgate::Blob;
+use confirmgate::protocol::{Answer, Ballot, Bytes, Call, Filter, RunOptions};
+use confirmgate_fuzz::Host;
 
-libfuzzer_sys::fuzz_target!(|input: (&[u8], &[u8], &[u8])| {
-    let ((changes, other_row, tape), core, id) = (input, &mut core(), Some(Bits::ZERO));
-    assert!(seal::open(&core.keys, "row", 1, &mut changes.to_vec()).is_none());
-    let args = Args::from_json(r#"{"a":[1]}"#, &core.policy.limits).unwrap();
-    // Zeros leave a real request as it is, so the fuzzer starts near one.
-    let mut value = hold(core, "pay", &args).unwrap();
-    value.resize(value.len().max(changes.len()), 0);
-    value.iter_mut().zip(changes).for_each(|(byte, change)| *byte ^= change);
-
-    let action = Action { tool: "pay", args: args.clone() };
-    let digest = action.digest(&core.policy.limits, None).ok();
-    let callers = [
-        Caller { claim: id.map(Claim::Awaited), ..Caller::default() },
-        Caller { scope: Some("a".into()), ..Caller::default() },
-    ];
-    let [awaited, scoped] = callers.map(|caller| core.propose(Ok(action.clone()), caller, None).unwrap());
-    let calls = [
-        Call::Run(&awaited),
-        Call::Run(&scoped),
-        Call::Approve(Ballot { id, by: "lee", digest, ..Ballot::default() }),
-        Call::Reject { id, by: "lee", reason: None },
-        Call::Withdraw { id, reason: "gone" },
-        Call::View { id: Bits::ZERO },
-        Call::Review { id, history: Some("") },
-    ];
-    let load = |key: confirmgate::RowKey| if key.to_string().len() == 32 { &*value } else { other_row };
-    for call in &calls {
-        match decide(core, call, if tape.is_empty() { args.tape() } else { tape }, load) {
-            Some(Outcome::Execute { .. }) => panic!("a forged record ran"),
-            Some(Outcome::ReviewInput(input)) => drop(review::review(&input, false)),
-            _ => {}
+libfuzzer_sys::fuzz_target!(|input: (&[u8], &[u8], &[u8], bool)| {
+    let (changes, other_row, tape, volatile) = input;
+    let mut host = Host::new(volatile);
+    let run = |host: &mut Host| {
+        let options = RunOptions { scope: Some("a".into()), ..RunOptions::default() };
+        host.run("pay", Blob::Json(r#"{"a":[1]}"#.into()), options)
+    };
+    let Answer::Pending(held) = run(&mut host) else { panic!("not held") };
+    let id = held.request.id.to_string();
+    for (key, row) in &mut host.store.rows {
+        if key.to_string() == id {
+            // Zeros leave a real request as it is, so the fuzzer starts near one.
+            let value = &mut row.value.0;
+            value.resize(value.len().max(changes.len()), 0);
+            value.iter_mut().zip(changes).for_each(|(byte, change)| *byte ^= change);
+            row.args = row.args.take().filter(|_| tape.is_empty()).or(Some(Bytes(tape.into())));
+        } else if !other_row.is_empty() {
+            row.value = Bytes(other_row.into());
         }
     }
+
+    let forged = host.store.clone();
+    assert!(!matches!(run(&mut host), Answer::Execute(_)), "a forged record ran");
+    let digest = held.request.digest.to_string();
+    for call in [
+        Call::Approve(Ballot { id: id.clone(), by: "lee".into(), digest, ..Ballot::default() }),
+        Call::Reject { id: id.clone(), by: "lee".into(), reason: None },
+        Call::Withdraw { id: id.clone(), reason: "gone".into() },
+        Call::View { id, filter: Filter::default() },
+    ] {
+        host.store = forged.clone();
+        host.call(call, Blob::None);
+    }
+    host.store = forged;
+    host.review(held.request.id);
 });

@@ -1,4 +1,5 @@
 import type { Gate, Store } from "../index.js";
+import { pagesOf } from "../stores/common.js";
 
 const SHORTEST = 8;
 const WHOLE = 32;
@@ -8,7 +9,8 @@ export const ID_HELP = `the request's id, or its first ${SHORTEST} or more chara
 export async function fullId(gate: Gate, store: Store, given: string): Promise<string> {
   if (given.length < SHORTEST || given.length >= WHOLE) return given;
   const ids = new Set<string | undefined>();
-  for (const list of ["pending", "started"] as const) for await (const id of store.list(list)) ids.add(id);
+  for (const list of ["pending", "started"] as const)
+    for await (const keys of pagesOf(store, list, [])) for (const id of keys) ids.add(id);
   const matching = () => [...ids].filter((id) => id?.startsWith(given));
   if (matching().length === 0)
     for (const { request } of (await gate.searchAudit({ text: given })).entries) ids.add(request);

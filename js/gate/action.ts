@@ -1,19 +1,17 @@
 // From what a caller passed to a tool name and a snapshot.
 
 import type { StandardSchemaV1 } from "@standard-schema/spec";
-import { describe, errorKind, GateError } from "../errors.js";
+import type { Fault } from "../../generated/protocol.js";
+import { describe, errorKind, GateError, misuse } from "../errors.js";
 import type { Action } from "../types.js";
-import type { Core, Snapshot } from "../wasm/core.js";
-import { type Frame, Operation } from "../wasm/frame.js";
+import type { Core } from "../wasm/core.js";
 import { formatPath, tooManyBytes } from "../wasm/invalid-value.js";
-import type { Fault } from "../wasm/steps.js";
+import { type Snapshot, snapshot } from "../wasm/tape.js";
 
 const MOST_ISSUES = 10;
 const LONGEST_ISSUE = 300;
 /** Far past the core's limit on a name. It only spares copying a huge one. */
 const LONGEST_TOOL = 1024;
-/** As in `src/wasm/operations.rs`. */
-const JSON_TEXT = "\b";
 
 function invalid(message: string): GateError {
   return new GateError("invalid_action", message);
@@ -22,6 +20,9 @@ function invalid(message: string): GateError {
 /** Anything but a name becomes the empty name, which the core refuses. */
 export function toolOf(action: Action): string {
   const tool = action?.tool;
+  // Left where it is, such an option would let the action run.
+  if (tool && ("dryRun" in action || "floor" in action))
+    throw misuse("dryRun and floor are options, and no part of the action");
   return typeof tool === "string" && tool.length <= LONGEST_TOOL && tool.isWellFormed() ? tool : "";
 }
 
@@ -38,7 +39,7 @@ function givenText({ limits }: Core, action: Action): string | undefined {
 function givenArgs(core: Core, action: Action): unknown {
   const text = givenText(core, action);
   if (text === undefined) return action?.args;
-  core.call(Operation.CheckJson, core.begin().put(text));
+  core.query("checkArgs", {}, text);
   return JSON.parse(text);
 }
 
@@ -47,13 +48,14 @@ export function isFault(error: unknown): error is GateError {
 }
 
 export function asFault(error: unknown): Fault {
-  if (isFault(error)) return { error };
+  if (isFault(error)) return { code: error.code as Fault["code"], message: error.message };
   throw error;
 }
 
-export function argsOf(core: Core, action: Action): Snapshot | Fault {
+/** `isParsed`: a framework's schema has made the arguments, so they may hold dates and the like. */
+export function argsOf(core: Core, action: Action, isParsed = false): Snapshot | Fault {
   try {
-    return core.snapshot(givenArgs(core, action));
+    return snapshot(givenArgs(core, action), core.limits, isParsed);
   } catch (error) {
     return asFault(error);
   }
@@ -66,9 +68,8 @@ function schemaFault(issues: readonly StandardSchemaV1.Issue[]): Fault {
     message: message.slice(0, LONGEST_ISSUE),
   }));
   return {
-    error: invalid(
-      `the arguments do not fit the schema: ${shown.map((issue) => `${issue.path}: ${issue.message}`).join("; ")}`,
-    ),
+    code: "invalid_action",
+    message: `the arguments do not fit the schema: ${shown.map((issue) => `${issue.path}: ${issue.message}`).join("; ")}`,
     redacted: `the arguments do not fit the schema at ${shown.map((issue) => issue.path).join(", ")}`,
   };
 }
@@ -77,17 +78,18 @@ export async function parsedArgsOf(core: Core, action: Action, schema: StandardS
   try {
     const given = givenArgs(core, action);
     const result = await schema["~standard"].validate(given === undefined ? {} : given);
-    return result.issues ? schemaFault(result.issues) : core.snapshot(result.value);
+    return result.issues ? schemaFault(result.issues) : snapshot(result.value, core.limits, true);
   } catch (error) {
     if (error instanceof GateError) return asFault(error);
-    return { error: invalid(`the schema threw: ${describe(error)}`), redacted: `the schema threw ${errorKind(error)}` };
+    return {
+      code: "invalid_action",
+      message: `the schema threw: ${describe(error)}`,
+      redacted: `the schema threw ${errorKind(error)}`,
+    };
   }
 }
 
-/** Puts an action to an operation that needs no store. */
-export function examine(core: Core, operation: Operation.Classify | Operation.Digest, action: Action): Frame {
-  const tool = toolOf(action);
-  const text = givenText(core, action);
-  const input = text === undefined ? core.beginWith(core.snapshot(action?.args)) : core.begin().put(JSON_TEXT + text);
-  return core.call(operation, input.put(tool));
+/** The arguments of an action as a query takes them: a tape, or JSON text. */
+export function blobOf(core: Core, action: Action): Uint8Array | string {
+  return givenText(core, action) ?? snapshot(action?.args, core.limits).tape;
 }

@@ -1,4 +1,4 @@
-import { misuse } from "../errors.js";
+import { misuse, onStore } from "../errors.js";
 import type { Store } from "../stores/store.js";
 import type { GateOptions } from "../types.js";
 
@@ -12,7 +12,7 @@ export class Clock {
   private readonly read: () => number;
   private readonly store: Store | undefined;
   private sample = { time: Number.NaN, uptime: Number.NaN, local: Number.NaN };
-  private latest = 0;
+  private lastReading = 0;
 
   constructor(clock: GateOptions["clock"], store: Store) {
     this.store = clock === "store" && store.time ? store : undefined;
@@ -21,24 +21,37 @@ export class Clock {
 
   private estimate(): number {
     const now = this.sample.time + performance.now() - this.sample.uptime;
-    if (now > this.latest || now < this.latest - JITTER_MS) this.latest = now;
-    return this.latest;
+    return now > this.lastReading || now < this.lastReading - JITTER_MS ? now : this.lastReading;
   }
 
-  /** Gives a promise if the store has to be asked. */
-  synchronize(): Promise<void> | undefined {
-    if (!this.store) return undefined;
+  /** Whether the store has to be asked for the time. */
+  get isStale(): boolean {
+    if (!this.store) return false;
     const { uptime, local } = this.sample;
     // Uptime stands still while a machine sleeps, and the local clock does not.
-    if (Math.max(performance.now() - uptime, Math.abs(Date.now() - local)) < SAMPLE_LASTS_MS) return undefined;
-    return this.store.time?.().then((time) => {
-      this.sample = { time, uptime: performance.now(), local: Date.now() };
-    });
+    return !(Math.max(performance.now() - uptime, Math.abs(Date.now() - local)) < SAMPLE_LASTS_MS);
+  }
+
+  async synchronize(): Promise<void> {
+    if (!this.isStale) return;
+    const time = await onStore(() => this.store?.time?.());
+    this.sample = { time: time ?? Number.NaN, uptime: performance.now(), local: Date.now() };
   }
 
   now(): number {
     const now = this.read();
-    if (typeof now === "number" && now >= 0 && now < LATEST_TIME) return Math.floor(now);
-    throw misuse("clock must give Unix time in milliseconds, as Date.now does");
+    if (!(typeof now === "number" && now >= 0 && now < LATEST_TIME))
+      throw misuse("clock must give Unix time in milliseconds, as Date.now does");
+    this.lastReading = Math.floor(now);
+    return this.lastReading;
+  }
+
+  /** For a call that is under way, which must end even if the clock has broken since it began. */
+  latest(): number {
+    try {
+      return this.now();
+    } catch {
+      return this.lastReading;
+    }
   }
 }

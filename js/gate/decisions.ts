@@ -1,7 +1,8 @@
+import type { Ballot, Call, Signed } from "../../generated/protocol.js";
 import { GateError, misuse } from "../errors.js";
+import type { ApprovalRequest } from "../outcomes.js";
 import type {
   Approval,
-  ApprovalRequest,
   Approve,
   Assertion,
   Challenge,
@@ -9,22 +10,22 @@ import type {
   Gate,
   Reject,
   Resolution,
+  Retention,
   Shown,
 } from "../types.js";
-import type { Answer } from "../wasm/answers.js";
-import { Operation } from "../wasm/frame.js";
-import type { Ballot, Call, DecidingCall } from "../wasm/steps.js";
 import { argsOf, parsedArgsOf } from "./action.js";
 import type { Activity } from "./activity.js";
 import type { Notifier } from "./notifier.js";
-import { checkText } from "./options.js";
-import type { Transactions } from "./transactions.js";
+import { checkOptions, checkText, type OptionKinds } from "./options.js";
+import type { Success, Transactions } from "./transactions.js";
 import type { Waits } from "./waits.js";
 
-const EMPTY = new Uint8Array(0);
+const SHOWN: OptionKinds = { by: "string", digest: "string" };
+const APPROVE: OptionKinds = { ...SHOWN, typed: "object", sign: "function" };
+const EDIT: OptionKinds = { ...SHOWN, args: "value", argsJson: "value" };
 
-function ballotOf(id: string, shown: Shown): Ballot {
-  return { id: checkText("id", id), by: checkText("by", shown?.by), detail: checkText("digest", shown?.digest) };
+function ballotOf(id: string, { by, digest }: Shown): Ballot {
+  return { id: checkText("id", id), by: checkText("by", by), digest: checkText("digest", digest) };
 }
 
 function bytesOf(name: string, value: unknown): Uint8Array {
@@ -33,18 +34,17 @@ function bytesOf(name: string, value: unknown): Uint8Array {
   throw misuse(`sign must give bytes, or a passkey's response; its ${name} is not bytes`);
 }
 
-function signatureParts(signed: unknown): Uint8Array[] {
-  const { signature, authenticatorData, clientDataJSON } = Object(signed) as Assertion;
-  if (signature === undefined) return [bytesOf("result", signed), EMPTY, EMPTY];
-  return Object.entries({ signature, authenticatorData, clientDataJSON }).map((part) => bytesOf(...part));
+function signedOf(result: unknown): Signed {
+  const { signature, authenticatorData, clientDataJSON } = Object(result) as Assertion;
+  if (signature === undefined) return { signature: bytesOf("result", result) };
+  return {
+    signature: bytesOf("signature", signature),
+    authenticatorData: bytesOf("authenticatorData", authenticatorData),
+    clientData: bytesOf("clientDataJSON", clientDataJSON),
+  };
 }
 
-function typedPairs(typed: unknown): string[] {
-  if (typeof typed !== "object" || typed === null) throw misuse("typed must be an object of strings");
-  return Object.entries(typed).flatMap(([field, text]) => [checkText("typed", field), checkText("typed", text)]);
-}
-
-/** The approver's calls. */
+/** The approver's and the operator's calls. */
 export class Decisions {
   constructor(
     private readonly transactions: Transactions,
@@ -53,74 +53,72 @@ export class Decisions {
     private readonly notifier: Notifier,
   ) {}
 
-  private async decide(call: Extract<Call, { id: string }>): Promise<Answer | Approval> {
+  private async decide(id: string, call: Call, tape?: Uint8Array): Promise<Success> {
     this.activity.enter();
     try {
-      const deciding = this.transactions.transact(call);
-      const { answer } = deciding instanceof Promise ? await deciding : deciding;
-      this.waits.wake(call.id);
-      if (answer.status === "refused") throw answer.error;
-      return answer.status === "short" ? answer.approval : answer;
+      return await this.transactions.call(call, tape);
     } finally {
+      this.waits.wake(id);
       this.activity.leave();
     }
   }
 
   async challenge(id: string, shown: Shown): Promise<Challenge | undefined> {
-    const answer = await this.decide({ operation: Operation.Challenge, ...ballotOf(id, shown) });
-    return answer.status === "challenge" ? answer.challenge : undefined;
+    const answer = await this.decide("", { challenge: ballotOf(id, checkOptions(shown, SHOWN)) });
+    if (answer.status !== "challenge") return undefined;
+    return { message: answer.message as Challenge["message"], passkeys: answer.passkeys };
   }
 
-  approve(id: string, decision: Approve): Promise<Approval> {
-    try {
-      const { by, detail } = ballotOf(id, decision);
-      const typed = decision.typed === undefined ? undefined : typedPairs(decision.typed);
-      const call: DecidingCall = { operation: Operation.Approve, id, by, detail, typed, signature: undefined };
-      return (decision.sign === undefined ? this.decide(call) : this.signed(call, decision)) as Promise<Approval>;
-    } catch (error) {
-      return Promise.reject(error);
+  async approve(id: string, given: Approve): Promise<Approval> {
+    const decision = checkOptions(given, APPROVE);
+    const { by, digest, typed, sign } = decision;
+    const ballot = ballotOf(id, decision);
+    if (typed) ballot.typed = Object.entries(typed).map(([field, text]) => ({ field, text: checkText("typed", text) }));
+    const challenge = sign && (await this.challenge(id, { by, digest }));
+    if (sign && challenge) {
+      await this.transactions.core.sides.review.load();
+      ballot.signed = signedOf(await sign(challenge.message, { passkeys: challenge.passkeys }));
     }
-  }
-
-  private async signed(
-    call: DecidingCall & { operation: Operation.Approve },
-    { sign }: Approve,
-  ): Promise<Answer | Approval> {
-    if (typeof sign !== "function") throw misuse("sign must be a function");
-    const challenge = await this.challenge(call.id, { by: call.by, digest: call.detail });
-    if (!challenge) return this.decide(call);
-    await this.transactions.core.review.load();
-    const signed = await sign(challenge.message, { passkeys: challenge.passkeys });
-    return this.decide({ ...call, signature: signatureParts(signed) });
+    const answer = await this.decide(id, { approve: ballot });
+    return answer.status === "signed" ? { status: "pending", remaining: answer.remaining } : (answer as Approval);
   }
 
   async reject(id: string, decision: Reject): Promise<void> {
-    const [by, detail] = [checkText("by", decision?.by), checkText("reason", decision?.reason ?? "")];
-    await this.decide({ operation: Operation.Reject, id: checkText("id", id), by, detail });
+    const { by, reason } = checkOptions(decision, { by: "string", reason: "string" });
+    await this.decide(id, { reject: { id: checkText("id", id), by: checkText("by", by), reason } });
   }
 
   async withdraw(id: string, reason: string): Promise<void> {
-    await this.decide({ operation: Operation.Withdraw, id: checkText("id", id), reason: checkText("reason", reason) });
+    await this.decide(id, { withdraw: { id: checkText("id", id), reason: checkText("reason", reason) } });
   }
 
   async resolve(id: string, resolution: Resolution): Promise<void> {
-    const { by, outcome, note = "" } = resolution ?? {};
+    const { by, outcome, note } = checkOptions(resolution, { by: "string", outcome: "value", note: "string" });
     if (outcome !== "done" && outcome !== "failed") throw misuse('outcome must be "done" or "failed"');
-    const ballot = { id: checkText("id", id), by: checkText("by", by), detail: checkText("note", note) };
-    await this.decide({ operation: Operation.Resolve, ...ballot, isDone: outcome === "done" });
+    await this.decide(id, {
+      resolve: { id: checkText("id", id), by: checkText("by", by), isDone: outcome === "done", note },
+    });
   }
 
-  async edit(id: string, edit: Edit, gate: Gate): Promise<ApprovalRequest> {
+  async setRetention(retention: Retention): Promise<void> {
+    const { by, auditSeconds } = checkOptions(retention, { by: "string", auditSeconds: "number" });
+    if (auditSeconds === undefined) throw misuse("auditSeconds is required; pass Infinity to keep entries for ever");
+    const seconds = Number.isFinite(auditSeconds) ? auditSeconds : undefined;
+    await this.decide("", { setRetention: { by: checkText("by", by), auditSeconds: seconds } });
+  }
+
+  async edit(id: string, given: Edit, gate: Gate): Promise<ApprovalRequest> {
+    const edit = checkOptions(given, EDIT);
     const ballot = ballotOf(id, edit);
     if (edit.args === undefined && edit.argsJson === undefined) throw misuse("edit needs args or argsJson");
     const { core } = this.transactions;
     const { tool } = await gate.request(id);
-    const [action, schema] = [{ ...edit, tool }, this.notifier.schemas.get(id)];
-    const args = schema ? await parsedArgsOf(core, action, schema) : argsOf(core, action);
-    if ("error" in args) throw args.error;
-    const answer = await this.decide({ operation: Operation.Edit, ...ballot, tool, args, isParsed: !!schema });
-    if (!("pending" in answer)) throw new GateError("core_failed", "the core gave no decision");
-    this.notifier.opened(answer.pending.request.id, schema);
-    return answer.pending.request;
+    const schema = this.notifier.schemas.get(id);
+    const args = schema ? await parsedArgsOf(core, { ...edit, tool }, schema) : argsOf(core, { ...edit, tool });
+    if (!("tape" in args)) throw new GateError(args.code, args.message);
+    const answer = await this.decide(id, { edit: { ballot, tool, isParsed: schema !== undefined } }, args.tape);
+    if (answer.status !== "pending") throw new GateError("core_failed", "the core gave no decision");
+    this.notifier.opened(answer.request.id, schema);
+    return { ...answer.request, args: args.value };
   }
 }

@@ -1,17 +1,24 @@
-import type { Lane } from "../../generated/policy.js";
-import { misuse, notRun, onStore } from "../errors.js";
+import { GateError, misuse, onStore } from "../errors.js";
 import type { RunFetch } from "../http/fetch.js";
 import type { Action, Execute, Gate, GateOptions } from "../types.js";
-import { readRuling } from "../wasm/answers.js";
-import { Core, type Platform } from "../wasm/core.js";
-import { Operation } from "../wasm/frame.js";
-import { examine, isFault } from "./action.js";
+import { Core } from "../wasm/core.js";
+import type { Platform } from "../wasm/platform.js";
+import { blobOf, isFault, toolOf } from "./action.js";
 import { Activity } from "./activity.js";
 import { Clock } from "./clock.js";
 import { Decisions } from "./decisions.js";
+import { notRun } from "./not-run.js";
 import { withNotice } from "./notice.js";
 import { Notifier } from "./notifier.js";
-import { checkCallOptions, checkGateOptions, checkText, ownCallOptions } from "./options.js";
+import {
+  checkCallOptions,
+  checkGateOptions,
+  checkListOptions,
+  checkOptions,
+  checkText,
+  mergeCallOptions,
+  ownCallOptions,
+} from "./options.js";
 import { policyJson } from "./policy.js";
 import type { Reviews } from "./reviews.js";
 import { Runner, type RunOptions } from "./runner.js";
@@ -37,11 +44,14 @@ export async function assemble(platform: Platform, options: GateOptions): Promis
   checkGateOptions(options);
   const { store } = options;
   const volatile = store.volatile === true;
-  const [policy, secrets] = [policyJson(options.policy), keyRing(options, volatile)];
-  const core = new Core(await platform.wasm("core"), platform, policy, secrets);
+  const config = {
+    policy: policyJson(options.policy),
+    secrets: keyRing(options, volatile),
+    store: { volatile, sharded: store.sharded === true, defersResults: !volatile },
+  };
+  const core = new Core(await platform.wasm("core"), platform, config);
   await Promise.all(core.needed.map((side) => side.load()));
-  const guesses = store.remote && new (await lazy()).Guesses(core, store);
-  const transactions = new Transactions(core, store, new Clock(options.clock, store), guesses);
+  const transactions = new Transactions(core, store, new Clock(options.clock, store));
   const activity = new Activity();
   const waits = new Waits(transactions, () => gate);
   const notifier = new Notifier(() => gate, activity, options.notify);
@@ -55,21 +65,21 @@ export async function assemble(platform: Platform, options: GateOptions): Promis
     shown ??= new Reviews(transactions);
     return shown;
   }
-  /** With every result written. */
-  const auditing = () => runner.results.flush().then(lazy);
+  /** The lazy part, once every result has been stored. */
+  const auditing = () => transactions.flush().then(lazy);
   const runFetch: RunFetch = (request, send, options) => runner.run({ tool: "fetch" }, send, options, request);
 
   const gate: Gate = {
     classify(action) {
       try {
-        return readRuling(examine(core, Operation.Classify, action));
+        return core.query("classify", toolOf(action), blobOf(core, action));
       } catch (error) {
         if (isFault(error)) return { lane: "deny", rule: error.code, reason: error.message };
         throw error;
       }
     },
 
-    digest: (action) => examine(core, Operation.Digest, action).text(),
+    digest: (action) => core.query("digest", toolOf(action), blobOf(core, action)),
 
     run: <Args, Value>(action: Action, execute: Execute<Args, Value>, options?: RunOptions) =>
       runner.run(action, execute, options),
@@ -77,60 +87,90 @@ export async function assemble(platform: Platform, options: GateOptions): Promis
     hold: (action, options) => runner.hold(action, options),
 
     async find(call) {
-      const [scope, callId] = [checkText("scope", call?.scope), checkText("callId", call?.callId)];
-      const { answer } = await transactions.transact({ operation: Operation.Find, scope, callId });
+      const { scope, callId } = checkOptions(call, { scope: "string", callId: "string" });
+      const answer = await transactions.call({
+        find: { scope: checkText("scope", scope), callId: checkText("callId", callId) },
+      });
       return answer.status === "found" ? answer.id : undefined;
     },
 
-    laneOf: (tool) =>
-      core.call(Operation.FixedLane, core.begin().put(checkText("tool", tool))).optional() as Lane | undefined,
+    laneOf: (tool) => core.query("laneOf", checkText("tool", tool)),
 
     approve: (id, decision) => decisions.approve(id, decision),
     reject: (id, decision) => decisions.reject(id, decision),
     withdraw: (id, reason) => decisions.withdraw(id, reason),
     edit: (id, edit) => decisions.edit(id, edit, gate),
     challenge: (id, shown) => decisions.challenge(id, shown),
-    request: async (id) => (await reviews()).request(checkText("id", id)),
-    review: async (id, options) => (await reviews()).review(checkText("id", id), options?.reveal === true),
-    queue: async (page) => (await reviews()).queue(page),
-
-    async *pending() {
-      yield* (await lazy()).pending(transactions);
-    },
-
-    async *unknown() {
-      yield* (await auditing()).unknown(transactions);
-    },
-
     resolve: (id, resolution) => decisions.resolve(id, resolution),
+    setRetention: (retention) => decisions.setRetention(retention),
 
-    async *audit() {
-      yield* (await auditing()).entries(transactions);
+    async request(id) {
+      const answer = await transactions.call({ request: { id: checkText("id", id) } });
+      if (answer.status !== "viewed") throw new GateError("core_failed", "the core gave no request");
+      return { ...answer.request, args: JSON.parse(answer.argsJson) };
     },
 
-    searchAudit: async (query) => (await lazy()).searchAudit(transactions, query),
-    verifyAudit: async (copy, options) => (await auditing()).verifyAudit(transactions, copy, options?.checkpoint),
+    async review(id, options) {
+      const { reveal = false } = checkOptions(options, { reveal: "boolean" });
+      return (await reviews()).review(checkText("id", id), reveal);
+    },
+
+    async queue(options) {
+      const { filter, rest } = checkListOptions(options, { offset: "integer", limit: "number" });
+      return (await reviews()).queue(filter, rest.offset ?? 0, rest.limit ?? 50);
+    },
+
+    async *pending(options) {
+      yield* (await lazy()).pending(transactions, checkListOptions(options).filter);
+    },
+
+    async *unknown(options) {
+      yield* (await auditing()).unknown(transactions, checkListOptions(options).filter);
+    },
+
+    async *audit(options) {
+      yield* (await auditing()).entries(store, checkListOptions(options).filter);
+    },
+
+    async searchAudit(query) {
+      const { filter, rest } = checkListOptions(query, { text: "string", limit: "integer", cursor: "string" });
+      return (await lazy()).searchAudit(store, filter, rest);
+    },
+
+    async verifyAudit(copy, options) {
+      const { checkpoint } = checkOptions(options, { checkpoint: "string" });
+      const isStream =
+        typeof copy === "object" && (Symbol.iterator in Object(copy) || Symbol.asyncIterator in Object(copy));
+      if (copy !== undefined && !isStream)
+        throw misuse("a copy must be a list or a stream of entries; options come second");
+      return (await auditing()).verifyAudit(transactions, copy, checkpoint);
+    },
+
     checkpoint: async () => (await auditing()).checkpoint(transactions),
 
-    wrap<Args, Value>(tool: string, fn: Execute<Args, Value>, fixed: RunOptions = {}) {
+    wrap<Args, Value>(tool: string, fn: Execute<Args, Value>, options?: RunOptions) {
       if (typeof fn !== "function") throw misuse("wrap needs a function");
-      checkCallOptions(fixed);
+      const fixed = checkCallOptions(options);
       return async (args?: unknown, given?: unknown): Promise<Awaited<Value>> => {
-        const outcome = await runner.run({ tool, args }, fn, given ? { ...fixed, ...ownCallOptions(given) } : fixed);
+        const outcome = await runner.run(
+          { tool, args },
+          fn,
+          given ? mergeCallOptions(fixed, ownCallOptions(given)) : fixed,
+        );
         if (outcome.status !== "done") throw notRun(outcome);
         return withNotice(outcome.value, outcome.edited);
       };
     },
 
-    confinement(tool) {
-      const grants = core.call(Operation.Grants, core.begin().put(checkText("tool", tool)));
-      const protects = (path: string) => core.call(Operation.Protects, core.begin().put(tool).put(path)).number() === 1;
-      return { readable: grants.texts(), writable: grants.texts(), network: grants.number() === 1, protects };
-    },
+    confinement: (tool) => ({
+      ...core.query("confinement", checkText("tool", tool)),
+      protects: (path) => core.query("protects", { tool, path: checkText("path", path) }),
+    }),
 
     async fetch(input, init, options) {
       // Made at once, since the caller may go on to change what it passed.
-      const [request, body] = [new Request(input, init), init?.body];
+      const request = new Request(input, init);
+      const body = init?.body;
       return (loaded ?? (await lazy())).gatedFetch(core, runFetch, send, request, body, init, options);
     },
 
@@ -139,9 +179,8 @@ export async function assemble(platform: Platform, options: GateOptions): Promis
       waits.close();
       await idle;
       try {
-        await runner.results.flush();
+        await transactions.flush();
       } finally {
-        await transactions.pruner.stop();
         await onStore(() => store.close());
       }
     },

@@ -1,7 +1,7 @@
 // What many gates never use. A page downloads it only when it is first needed.
 
-export * from "../audit/audit.js";
+export * from "../audit/search.js";
+export * from "../audit/verify.js";
 export { gatedFetch } from "../http/fetch.js";
-export { Guesses } from "./guesses.js";
-export * from "./lists.js";
+export { pending, unknown } from "./lists.js";
 export { Reviews } from "./reviews.js";

@@ -1,20 +1,30 @@
-// The requests in a store's two lists.
+// The requests in a store's lists.
 
+import type { Filter, List } from "../../generated/protocol.js";
 import { fromStore } from "../errors.js";
-import type { List } from "../stores/store.js";
-import type { ApprovalRequest, UnknownOutcome } from "../types.js";
-import { Operation } from "../wasm/frame.js";
+import type { ApprovalRequest, UnknownOutcome } from "../outcomes.js";
+import { pagesOf } from "../stores/common.js";
 import type { Transactions } from "./transactions.js";
 
-async function* viewed(transactions: Transactions, list: List) {
-  for await (const id of fromStore(() => transactions.store.list(list)))
-    yield (await transactions.transact({ operation: Operation.View, id })).answer;
+/** The keys of the rows that may match, a page at a time. */
+export function pagesMatching({ core, store }: Transactions, list: List, filter: Filter): AsyncGenerator<string[]> {
+  return fromStore(() => pagesOf(store, list, core.query("labels", filter)));
 }
 
-export async function* pending(transactions: Transactions): AsyncGenerator<ApprovalRequest> {
-  for await (const answer of viewed(transactions, "pending")) if (answer.status === "viewed") yield answer.request;
+async function* viewed(transactions: Transactions, list: List, filter: Filter) {
+  for await (const keys of pagesMatching(transactions, list, filter))
+    for (const id of keys) yield await transactions.call({ view: { id, filter } });
 }
 
-export async function* unknown(transactions: Transactions): AsyncGenerator<UnknownOutcome> {
-  for await (const answer of viewed(transactions, "started")) if (answer.status === "started") yield answer.request;
+export async function* pending(transactions: Transactions, filter: Filter): AsyncGenerator<ApprovalRequest> {
+  for await (const answer of viewed(transactions, "pending", filter))
+    if (answer.status === "viewed") yield { ...answer.request, args: JSON.parse(answer.argsJson) };
+}
+
+export async function* unknown(transactions: Transactions, filter: Filter): AsyncGenerator<UnknownOutcome> {
+  for await (const answer of viewed(transactions, "started", filter)) {
+    if (answer.status !== "started") continue;
+    const { rule, reason, expiresAt, ...request } = answer.request;
+    yield request;
+  }
 }

@@ -1,4 +1,4 @@
-import type { Edited } from "../types.js";
+import type { Edited } from "../../generated/protocol.js";
 
 /** Where only a tool's value reaches the model, that is where it can learn of an edit. */
 export function withNotice<Value>(value: Value, edited: Edited | undefined): Value {

@@ -1,5 +1,6 @@
 import { GateError, misuse, onStore } from "../errors.js";
-import type { ApprovalRequest, Ask, Decision, Gate } from "../types.js";
+import type { ApprovalRequest } from "../outcomes.js";
+import type { Ask, Decision, Gate } from "../types.js";
 import { isSettled } from "./settled.js";
 import type { Transactions } from "./transactions.js";
 
@@ -59,7 +60,8 @@ export class Waits {
 
   private async poll(): Promise<void> {
     const { store, clock } = this.transactions;
-    const [timer, waiters] = [this.timer, [...this.waiters]];
+    const { timer } = this;
+    const waiters = [...this.waiters];
     let isDue = (_: Waiter) => true;
     try {
       const now = clock.now();
@@ -78,7 +80,8 @@ export class Waits {
 
   ask(request: ApprovalRequest, ask: Ask, signal: AbortSignal | undefined): Question {
     const { id, digest, expiresAt } = request;
-    const [gate, over] = [this.gate(), new AbortController()];
+    const gate = this.gate();
+    const over = new AbortController();
     const waiter: Waiter = { id, expiresAt, version: 0, wake() {} };
     const sleep = () =>
       new Promise<void>((resolve) => {

@@ -1,7 +1,9 @@
-import { notRun } from "../errors.js";
-import type { CallOptions, FetchOptions, Outcome } from "../types.js";
-import type { Core, Snapshot } from "../wasm/core.js";
-import type { Fault } from "../wasm/steps.js";
+import type { Fault } from "../../generated/protocol.js";
+import { notRun } from "../gate/not-run.js";
+import type { Outcome } from "../outcomes.js";
+import type { CallOptions, FetchOptions } from "../types.js";
+import type { Core } from "../wasm/core.js";
+import type { Snapshot } from "../wasm/tape.js";
 import { type Bytes, describeHop, type Hop, nextHop, REDIRECTS, settleBoundary } from "./request.js";
 import { readBody } from "./streams.js";
 

@@ -1,10 +1,10 @@
 // One HTTP request on the wire: how it is shown, and where a redirect takes it.
 
+import type { Fault } from "../../generated/protocol.js";
 import { asFault } from "../gate/action.js";
-import type { Core, Snapshot } from "../wasm/core.js";
-import { Operation } from "../wasm/frame.js";
+import type { Core } from "../wasm/core.js";
 import { tooManyBytes } from "../wasm/invalid-value.js";
-import type { Fault } from "../wasm/steps.js";
+import { type Snapshot, snapshot } from "../wasm/tape.js";
 
 const MOST_REDIRECTS = 20;
 export const REDIRECTS = [301, 302, 303, 307, 308];
@@ -26,19 +26,19 @@ export interface Hop<Body = Bytes> {
 export function settleBoundary(core: Core, hop: Hop, pattern = /^multipart\/form-data; *boundary=(\S+)$/): Hop {
   const random = pattern.exec(hop.headers.get("content-type") ?? "")?.[1];
   if (!hop.body || !random) return hop;
-  const settled = core.call(Operation.SettleBoundary, core.begin().putBytes(hop.body).put(random));
-  hop.body = settled.bytes();
-  hop.headers.set("content-type", `multipart/form-data; boundary=${settled.text()}`);
+  const settled = core.query("settleBoundary", { body: hop.body, boundary: random });
+  hop.body = settled.body as Bytes;
+  hop.headers.set("content-type", `multipart/form-data; boundary=${settled.boundary}`);
   hop.headers.delete("content-length");
   return hop;
 }
 
 function concealed(core: Core, name: string, value: string): string | undefined {
-  return core.call(Operation.ConcealHeader, core.begin().put(name).put(value)).optional();
+  return core.query("concealHeader", { name, value });
 }
 
 function describeBytes(core: Core, body: Bytes): string | { base64: string } {
-  const base64 = core.call(Operation.BinaryBody, core.begin().putBytes(body)).optional();
+  const base64 = core.query("binaryBody", body);
   return base64 ? { base64 } : new TextDecoder("utf-8", { ignoreBOM: true }).decode(body);
 }
 
@@ -51,7 +51,10 @@ export function describeHop(core: Core, { method, url, headers, body }: Hop<Byte
       return [name, concealed(core, name, value) ?? value];
     });
     const shownBody = typeof body === "object" ? describeBytes(core, body) : body;
-    return core.snapshot({ method, url: url.href.split("#")[0], headers: Object.fromEntries(shown), body: shownBody });
+    return snapshot(
+      { method, url: url.href.split("#")[0], headers: Object.fromEntries(shown), body: shownBody },
+      core.limits,
+    );
   } catch (error) {
     return asFault(error);
   }

@@ -1,4 +1,4 @@
-import { concat } from "../wasm/slab.js";
+import { concat } from "../stores/common.js";
 
 /** Reads no more than one chunk past `limit`. */
 export async function readBody(

@@ -17,7 +17,7 @@ function nodeCrypto() {
 /** What a runtime with Node's modules can lend. They are asked for when needed, which keeps them from bundlers. */
 export const lent: Omit<Host, "wasm"> = {
   sha256: {
-    whole: (bytes) => nodeCrypto().hash("sha256", bytes, "binary"),
+    whole: (bytes) => nodeCrypto().hash("sha256", bytes, "hex"),
     start: () => nodeCrypto().createHash("sha256"),
   },
   home: () => (mayRead("CONFIRMGATE_HOME") && process.env.CONFIRMGATE_HOME) || undefined,

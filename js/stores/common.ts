@@ -1,23 +1,50 @@
 // What the stores share.
 
-import type { AuditCut, Write } from "./store.js";
+import type { Append, Committed, List, ListQuery, Store, Write } from "./store.js";
 
-/** How many rows or entries a store reads, drops or cuts at once. */
+/** How many rows or entries a store reads or drops at once. */
 export const PAGE = 1000;
 
-/** A started row is kept long only if it never finishes, so pruning looks at it this often. */
-export const RECHECK_STARTED_MS = 3_600_000;
+/** The one chain of a store that has one writer at a time. */
+export const ONLY_CHAIN = "main";
 
-/** When pruning should first look at a new row. Later writes leave that as it is, which spares its index. */
-export function firstDue({ list, keepUntil, argsUntil }: Write): number {
-  return list === "started" ? 0 : Math.min(argsUntil || keepUntil, keepUntil);
+/** Says where the only chain ends, if that is not where these entries would go. */
+export function movedFrom({ chain, after }: Append, head: Uint8Array | undefined): Committed | undefined {
+  const isSame = after?.length === head?.length && (!after || after.every((byte, index) => byte === head?.[index]));
+  return chain === ONLY_CHAIN && isSame ? undefined : { moved: { chain: ONLY_CHAIN, head } };
 }
 
-const decoder = new TextDecoder();
+/** When pruning should next look at a row. */
+export function dueAt({ keepUntil, argsUntil }: Write): number {
+  return Math.min(argsUntil || keepUntil, keepUntil);
+}
 
-/** The entries in the `lines` of a commit. */
-export function splitLines(lines: Uint8Array): string[] {
-  return decoder.decode(lines).split("\n").slice(0, -1);
+export function isWanted(labels: string[] | undefined, query: ListQuery): boolean {
+  return query.labels.length === 0 || !labels?.length || labels.some((label) => query.labels.includes(label));
+}
+
+export async function* pagesOf(
+  store: Store,
+  list: List,
+  labels: string[],
+  limit = 10 * PAGE,
+): AsyncGenerator<string[]> {
+  let cursor: string | undefined;
+  do {
+    const page = await store.list({ list, labels, cursor, limit });
+    yield page.keys;
+    cursor = page.cursor;
+  } while (cursor !== undefined);
+}
+
+export function concat(parts: Uint8Array[]): Uint8Array<ArrayBuffer> {
+  const whole = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    whole.set(part, at);
+    at += part.length;
+  }
+  return whole;
 }
 
 /** For SQL's LIKE, with a backslash as its escape. */
@@ -25,23 +52,13 @@ export function likePattern(contains: string): string {
   return `%${contains.replace(/[%_\\]/g, "\\$&")}%`;
 }
 
-export function checkFormat(stored: unknown, known: number): void {
-  if (stored !== known) throw new Error(`it has format ${stored} and this version reads ${known}; upgrade confirmgate`);
+/** The statements of a `.sql` file, in which a line `-- NAME:` begins each. */
+export function namedStatements(text: string): (name: string) => string {
+  const parts = text.split(/^-- (\w+):\r?$/m).map((part) => part.replace(/^--.*/gm, "").trim());
+  const statements = new Map(parts.flatMap((name, index) => (index % 2 ? [[name, parts[index + 1]]] : [])));
+  return (name) => statements.get(name) as string;
 }
 
-/**
- * Of a store's oldest entries, in order: the last that can go, how many go, and each chain's new checkpoint.
- * An entry that the gate does not vouch for stops the cut, and so stays as evidence.
- */
-export function planCut<Entry extends { chain: string; at: number; entry: string }>(oldest: Entry[], cut: AuditCut) {
-  const firstKept = oldest.findIndex(({ at }) => at > cut.committedBy);
-  const gone = oldest.slice(0, firstKept < 0 ? oldest.length : firstKept);
-  const checkpoints = new Map<string, Uint8Array>();
-  for (const [chain, entry] of new Map(gone.map(({ chain, entry }) => [chain, entry]))) {
-    const checkpoint = cut.checkpoint(entry);
-    if (!checkpoint) return undefined;
-    checkpoints.set(chain, checkpoint);
-  }
-  const last = gone.at(-1);
-  return last && { last, count: gone.length, checkpoints };
+export function unknownFormat(stored: unknown, known: number): Error {
+  return new Error(`it has format ${stored} and this version reads ${known}; upgrade confirmgate`);
 }

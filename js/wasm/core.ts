@@ -1,177 +1,139 @@
-import { describe, type ErrorCode, GateError, misuse } from "../errors.js";
-import type { Json } from "../types.js";
-import { Frame, type Operation } from "./frame.js";
+// One gate's instance of `core.wasm`, behind wasm-bindgen's glue. `src/bindings/javascript.rs` is the other side.
+
+import instantiate from "../../build/wasm/core.glue.js";
+import type { Call, Config, Effect, Query, QueryReply, SideModule, StoreReply } from "../../generated/protocol.js";
+import { describe, GateError } from "../errors.js";
 import type { Limits } from "./invalid-value.js";
+import { instantiating, LARGEST_KEPT_MEMORY, type Platform, type Sha256 } from "./platform.js";
 import { Side } from "./sides.js";
-import { TapeWriter } from "./tape.js";
 
 /** From this size of arguments, a call out to a native hash costs less than it saves. */
-const HOST_HASH_FROM = 384;
+const HOST_HASH_FROM = 512;
 
-/** A native hash, which is lent to the core. A digest has one character for each byte, which costs less than a buffer. */
-export interface Sha256 {
-  whole(bytes: Uint8Array): string;
-  start(): { update(bytes: Uint8Array): unknown; digest(encoding: "binary"): string };
+interface Binding {
+  call(id: number, call: Call, tape: Uint8Array | undefined, now: number): Effect[];
+  reply(id: number, reply: StoreReply, now: number): Effect[];
+  query(query: Query, args: Uint8Array | undefined, isJson: boolean): QueryReply;
 }
 
-export type ModuleName = "core" | "review" | "shell" | "sql";
-
-/** What differs from one JavaScript runtime to another. */
-export interface Platform {
-  wasm(name: ModuleName): WebAssembly.Module | Promise<WebAssembly.Module>;
-  sha256?: Sha256 | undefined;
-  /** The folder of the gate's own files, which the shell inspector protects. */
-  home?(): string | undefined;
-  /** The variables of the environment that hold one of these, which it protects too. */
-  secretVariables?(secrets: Uint8Array[]): string[];
-}
-
-/** A private copy of some arguments, which nothing outside the gate can change. */
-export interface Snapshot {
-  value: Json;
-}
-
-interface Exports {
+/** The calls that it has begun end with it, if it traps. */
+export interface Instance {
+  binding: Binding;
   memory: WebAssembly.Memory;
-  reserve(capacity: number, written: number): number;
-  call: Instance["call"];
 }
 
-interface Instance {
-  call(operation: Operation, start: number, length: number): number;
-  frame: Frame;
+type KeyOfAny<Union> = Union extends unknown ? keyof Union : never;
+type Member<Union, Key extends PropertyKey> = Union extends Record<Key, infer Value> ? Value : never;
+type QueryName = KeyOfAny<Query>;
+
+/** The core throws its own errors as plain objects. Anything else has left it in an unknown state. */
+function refusalIn(thrown: unknown): GateError | undefined {
+  if (thrown instanceof Error || typeof Object(thrown).code !== "string") return undefined;
+  const { code, message } = thrown as GateError;
+  return new GateError(code, message);
 }
 
-export function readError(answer: Frame): GateError {
-  return new GateError(answer.text() as ErrorCode, answer.text());
-}
-
-/** One gate's wasm instance. It holds nothing that the store does not, so after a trap it is made anew. */
+/** The instance holds nothing that the store does not, so it can be made anew. */
 export class Core {
   readonly limits: Limits;
-  readonly rememberMs: number;
-  readonly keepAuditMs: number | undefined;
-  readonly pendingReason: string;
-  readonly review: Side;
-  /** Those that the policy needs, which have to be loaded before any call. */
+  readonly sides: Record<SideModule, Side>;
+  /** The modules that the policy needs, which have to be loaded before any call. */
   readonly needed: Side[];
-  /** In the order of `Side` in `src/wasm/host.rs`. */
-  private readonly sides: Side[];
-  /** The call whose proposal the instance holds. */
-  proposer: object | undefined;
-  private instance: Instance | undefined;
-  private copying = false;
+  /** Is told when a trap has ended the calls under way. */
+  onTrap: ((error: GateError) => void) | undefined;
+  instance: Instance | undefined;
+  private readonly config: Config;
 
   constructor(
     private readonly module: WebAssembly.Module,
     private readonly platform: Platform,
-    private readonly policy: string,
-    private readonly secrets: Uint8Array[],
+    config: Pick<Config, "policy" | "secrets" | "store">,
   ) {
-    this.review = new Side(platform, "review");
-    this.sides = [this.review, new Side(platform, "shell"), new Side(platform, "sql")];
-    const settings = this.start().frame;
-    this.limits = { bytes: settings.number(), depth: settings.number() };
-    this.rememberMs = settings.number();
-    this.keepAuditMs = settings.number() || undefined;
-    this.pendingReason = settings.text();
-    this.needed = this.sides.filter(() => settings.number() === 1);
+    this.sides = {
+      review: new Side(platform, "review"),
+      shell: new Side(platform, "shell"),
+      sql: new Side(platform, "sql"),
+    };
+    this.config = {
+      ...config,
+      home: platform.home?.(),
+      secretVariables: platform.secretVariables?.(config.secrets) ?? [],
+      hostHashFrom: platform.sha256 && HOST_HASH_FROM,
+    };
+    const { modules, ...limits } = this.query("settings", {});
+    this.limits = limits;
+    this.needed = modules.map((name) => this.sides[name]);
   }
 
   private start(): Instance {
-    const { platform } = this;
-    const view = (at: number, length: number) => new Uint8Array(memory.buffer, at, length);
+    const sha256 = this.platform.sha256 as Sha256;
     let hash: ReturnType<Sha256["start"]> | undefined;
     const host = {
-      random: (at: number, length: number) => void crypto.getRandomValues(view(at, length)),
-      sha256(at: number, length: number, digestAt: number) {
-        const [sha256, bytes] = [platform.sha256 as Sha256, view(at, length)];
-        if (!digestAt) hash ??= sha256.start();
-        hash?.update(bytes);
-        if (!digestAt) return;
-        const [digest, out] = [hash?.digest("binary") ?? sha256.whole(bytes), view(digestAt, 32)];
-        for (let index = 0; index < 32; index++) out[index] = digest.charCodeAt(index);
-        hash = undefined;
-      },
-      consult: (side: number, at: number, length: number, answerAt: number, capacity: number) => {
+      consult: (name: SideModule, input: Uint8Array) => {
         try {
-          const answer = (this.sides[side] as Side).call(view(at, length)).subarray(0, capacity);
-          view(answerAt, capacity).set(answer);
-          return answer.length;
+          return this.sides[name].call(input);
         } catch {
-          return -1;
+          return undefined;
         }
       },
+      updateHash(bytes: Uint8Array) {
+        hash ??= sha256.start();
+        hash.update(bytes);
+      },
+      finishHash(bytes: Uint8Array) {
+        hash?.update(bytes);
+        const digest = hash?.digest("hex") ?? sha256.whole(bytes);
+        hash = undefined;
+        return digest;
+      },
     };
-    const { memory, reserve, call } = new WebAssembly.Instance(this.module, { host }).exports as unknown as Exports;
-    const frame = new Frame(memory, (capacity, written) => this.guard(() => reserve(capacity, written)));
-    frame.put(this.policy).putNumber(platform.sha256 ? HOST_HASH_FROM : 0);
-    frame.put(platform.home?.()).put(platform.secretVariables?.(this.secrets).join("="));
-    for (const secret of this.secrets) frame.putBytes(secret);
-    if (frame.open(call(0, 0, frame.at - frame.start)).number()) throw readError(frame);
-    this.instance = { call, frame };
-    return this.instance;
+    const { Core, memory } = instantiating(() => instantiate(this.module));
+    return { binding: new Core(this.config, host) as Binding, memory };
   }
 
-  private guard<T>(work: () => T): T {
+  private enter<Result>(work: (binding: Binding) => Result): Result {
     try {
-      return work();
+      this.instance ??= this.start();
+      return work(this.instance.binding);
     } catch (cause) {
-      throw this.trapped(cause);
+      const refusal = cause instanceof GateError ? cause : refusalIn(cause);
+      if (refusal) throw refusal;
+      const error = new GateError("core_failed", `the core stopped, and nothing was run: ${describe(cause)}`, {
+        cause,
+      });
+      this.instance = undefined;
+      this.onTrap?.(error);
+      throw error;
     }
   }
 
-  private trapped(cause: unknown): GateError {
-    this.instance = this.proposer = undefined;
-    return new GateError("core_failed", `the core stopped, and nothing was run: ${describe(cause)}`, { cause });
+  call(id: number, call: Call, tape: Uint8Array | undefined, now: number): Effect[] {
+    return this.enter((binding) => binding.call(id, call, tape, now));
   }
 
-  private current(): Instance {
-    if (this.copying) throw misuse("a getter in the arguments must not call the gate");
-    return this.instance ?? this.guard(() => this.start());
+  reply(id: number, reply: StoreReply, now: number): Effect[] {
+    return this.enter((binding) => binding.reply(id, reply, now));
   }
 
-  /** Starts the input of a call, after the latest tape. Nothing else may use the core until its answer is read. */
-  begin(): Frame {
-    const { frame } = this.current();
-    frame.from = frame.heldLength;
-    frame.at = frame.start + frame.from;
-    return frame;
-  }
-
-  /** Copies `args`, reading each property once, and keeps their tape as that of `owner` or else the copy. */
-  snapshot(args: unknown, owner?: Snapshot): Snapshot {
-    const { frame } = this.current();
-    frame.release();
-    frame.at = frame.start;
-    this.copying = true;
+  /** `args` is a tape, or JSON text. */
+  query<Name extends QueryName>(
+    name: Name,
+    input: Member<Query, Name>,
+    args?: Uint8Array | string,
+  ): Member<QueryReply, Name> {
+    const isJson = typeof args === "string";
+    const blob = isJson ? new TextEncoder().encode(args) : args;
     try {
-      const snapshot = { value: new TapeWriter(frame, this.limits).write(args === undefined ? {} : args) };
-      frame.held = owner ?? snapshot;
-      frame.heldLength = frame.at - frame.start;
-      return snapshot;
+      const reply = this.enter((binding) => binding.query({ [name]: input } as unknown as Query, blob, isJson));
+      return Reflect.get(reply, name) as Member<QueryReply, Name>;
     } finally {
-      this.copying = false;
+      if (args) this.shrink();
     }
   }
 
-  /** Starts an input whose first field is the tape of `args`. */
-  beginWith(args: Snapshot): Frame {
-    if (this.current().frame.held !== args) this.snapshot(args.value, args);
-    const frame = this.begin();
-    frame.from = 0;
-    return frame;
-  }
-
-  call(operation: Operation, input: Frame): Frame {
-    const instance = this.current();
-    let failed: number;
-    try {
-      failed = input.open(instance.call(operation, input.from, input.at - input.start)).number();
-    } catch (cause) {
-      throw this.trapped(cause);
-    }
-    if (failed) throw readError(input);
-    return input;
+  /** Gives back the memory that a large call has left behind. */
+  shrink(): void {
+    const isLarge = this.instance && this.instance.memory.buffer.byteLength > LARGEST_KEPT_MEMORY;
+    if (isLarge && this.query("isIdle", {})) this.instance = undefined;
   }
 }

@@ -1,10 +1,46 @@
-import { misuse } from "../errors.js";
-import type { Awaitable } from "../stores/store.js";
-import type { ModuleName, Platform } from "./core.js";
+// What differs from one JavaScript runtime to another.
 
-export interface Host extends Omit<Platform, "wasm"> {
+import type { SideModule } from "../../generated/protocol.js";
+import { describe, GateError, misuse } from "../errors.js";
+import type { Awaitable } from "../stores/store.js";
+
+export type ModuleName = "core" | SideModule;
+
+/** A native hash, which is lent to the core. Its digests are in hex. */
+export interface Sha256 {
+  whole(bytes: Uint8Array): string;
+  start(): { update(bytes: Uint8Array): unknown; digest(encoding: "hex"): string };
+}
+
+/** Tells `confirmgate/slim` where the wasm modules are. */
+export interface Host {
   /** Gives `confirmgate/NAME.wasm`. It is asked for `core`, and for another only when that is needed. */
   wasm(name: ModuleName): Awaitable<WebAssembly.Module | Uint8Array | ArrayBuffer | Response>;
+  sha256?: Sha256 | undefined;
+  /** The folder of the gate's own files, which the shell inspector protects. */
+  home?(): string | undefined;
+  /** The variables of the environment that hold one of these, which it protects too. */
+  secretVariables?(secrets: Uint8Array[]): string[];
+}
+
+export interface Platform extends Host {
+  wasm(name: ModuleName): Promise<WebAssembly.Module>;
+}
+
+/** Wasm memory never shrinks, so an instance that has grown past this is replaced once it is idle. */
+export const LARGEST_KEPT_MEMORY = 24 << 20;
+
+/** Explains the one failure that a user can do something about. */
+export function instantiating<Instance>(make: () => Instance): Instance {
+  try {
+    return make();
+  } catch (cause) {
+    const advice =
+      cause instanceof RangeError
+        ? ". Each WebAssembly instance reserves 10 GB of addresses, though it uses little memory. Raise `ulimit -v`, or start Node with --disable-wasm-trap-handler"
+        : "";
+    throw new GateError("core_failed", `the core could not be started: ${describe(cause)}${advice}`, { cause });
+  }
 }
 
 const platforms = new WeakMap<Host, Platform>();

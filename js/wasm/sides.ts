@@ -1,12 +1,25 @@
-// The parts of the core that most gates never need. `src/wasm_side.rs` is the other side.
+// The parts of the core that most gates never need. Their inputs come from the core, and are not read here.
 
-import { describe, GateError } from "../errors.js";
-import type { Platform } from "./core.js";
+import type { SideModule } from "../../generated/protocol.js";
+import { instantiating, LARGEST_KEPT_MEMORY, type Platform } from "./platform.js";
 
+/** As in `src/bindings/raw.rs`. */
 interface Exports {
   memory: WebAssembly.Memory;
-  input(length: number): number;
-  answer(): number;
+  input(capacity: number): number;
+  answer(length: number): bigint;
+}
+
+/** The shell parser links a clock and a source of random bytes, which nothing that the core calls reaches. */
+function unusedImports(module: WebAssembly.Module): WebAssembly.Imports {
+  const imports: Record<string, WebAssembly.ModuleImports> = {};
+  for (const { module: from, name } of WebAssembly.Module.imports(module)) {
+    imports[from] ??= {};
+    imports[from][name] = () => {
+      throw new Error(`it called ${name}`);
+    };
+  }
+  return imports;
 }
 
 /** A wasm module that is loaded on demand, and made anew after a trap. */
@@ -16,34 +29,28 @@ export class Side {
 
   constructor(
     private readonly platform: Platform,
-    private readonly name: "review" | "shell" | "sql",
+    private readonly name: SideModule,
   ) {}
 
   async load(): Promise<void> {
     this.module ??= await this.platform.wasm(this.name);
+    this.exports ??= this.start();
   }
 
-  /** Gives a view that is valid until the next call. `letter` goes before the input. */
-  call(input: Uint8Array, letter = ""): Uint8Array {
-    const exports =
-      this.exports ?? (new WebAssembly.Instance(this.module as WebAssembly.Module).exports as unknown as Exports);
+  private start(): Exports {
+    const module = this.module as WebAssembly.Module;
+    return instantiating(() => new WebAssembly.Instance(module, unusedImports(module)).exports as unknown as Exports);
+  }
+
+  /** Gives a view that is valid until the next call. */
+  call(input: Uint8Array): Uint8Array {
+    const exports = this.exports ?? this.start();
     this.exports = undefined;
-    const start = exports.input(letter.length + input.length) >>> 0;
-    const space = new Uint8Array(exports.memory.buffer, start);
-    space[0] = letter.charCodeAt(0);
-    space.set(input, letter.length);
-    const [at, { buffer }] = [exports.answer() >>> 0, exports.memory];
-    this.exports = exports;
-    return new Uint8Array(buffer, at + 4, new DataView(buffer).getUint32(at, true));
-  }
-
-  /** Has the review module write a summary, or a review that is masked or revealed. */
-  async draw<T>(letter: "s" | "m" | "r", dossier: Uint8Array): Promise<T> {
-    await this.load();
-    try {
-      return JSON.parse(new TextDecoder().decode(this.call(dossier, letter).subarray(1)));
-    } catch (cause) {
-      throw new GateError("core_failed", `the review could not be built: ${describe(cause)}`, { cause });
-    }
+    const start = exports.input(input.length) >>> 0;
+    new Uint8Array(exports.memory.buffer).set(input, start);
+    const place = BigInt.asUintN(64, exports.answer(input.length));
+    const { buffer } = exports.memory;
+    if (buffer.byteLength <= LARGEST_KEPT_MEMORY) this.exports = exports;
+    return new Uint8Array(buffer, Number(place >> 32n), Number(BigInt.asUintN(32, place)));
   }
 }

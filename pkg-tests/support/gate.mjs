@@ -45,22 +45,29 @@ function delayed(store) {
       await new Promise(setImmediate);
       return result;
     };
-  return { ...store, load: later("load"), commit: later("commit"), prune: later("prune"), chains: later("chains") };
+  return {
+    ...store,
+    load: later("load"),
+    commit: later("commit"),
+    prune: later("prune"),
+    list: later("list"),
+    chains: later("chains"),
+  };
 }
 
-/** As a store on a server: values come encrypted, and the gate sends guesses. */
+/** As a store on a server: values come encrypted, and a commit stays within a shard. */
 export function asRemote(store) {
   function commit(change) {
-    const { rows = [], correct } = change.guess ?? {};
-    const found = store.load(
-      rows.map(({ key }) => key),
-      false,
-    );
-    if (rows.every(({ version }, index) => version === (found[index]?.version ?? 0))) return store.commit(change);
-    correct(found.map((row) => row && { version: row.version, value: row.value }));
-    return false;
+    for (const { key } of change.checks) assert.equal(Number.parseInt(key[0], 16), change.shard);
+    return store.commit(change);
   }
-  return { ...store, volatile: undefined, remote: true, commit };
+  return {
+    ...store,
+    volatile: undefined,
+    sharded: true,
+    commit,
+    oldest: (page) => (page.shard ? [] : store.oldest(page)),
+  };
 }
 
 export function onEachStore(name, define) {

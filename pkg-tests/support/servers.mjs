@@ -11,6 +11,7 @@ import { postgresFolder } from "./needs.mjs";
 import { until } from "./until.mjs";
 
 const NOBODY = 65_534;
+const DURABLE = ["--appendonly", "yes", "--appendfsync", "always"];
 
 /** Below the range that the system hands out to clients, so that it stays free while its server is down. */
 async function freePort() {
@@ -114,14 +115,23 @@ export async function startRedis(...settings) {
   const [folder, port] = [mkdtempSync(join(tmpdir(), "confirmgate-redis-")), await freePort()];
   const send = (...args) =>
     spawnSync("redis-cli", ["-h", "127.0.0.1", "-p", port, ...args], { encoding: "utf8" }).stdout;
-  const args = ["--port", port, "--bind", "127.0.0.1", "--save", "", "--repl-diskless-sync-delay", "0", ...settings];
+  const args = [
+    "--port",
+    port,
+    "--bind",
+    "127.0.0.1",
+    "--save",
+    "",
+    "--repl-diskless-sync-delay",
+    "0",
+    ...DURABLE,
+    ...settings,
+  ];
   const launch = () => spawn("redis-server", args, { cwd: folder, stdio: "ignore" });
   const server = await supervise(folder, launch, () => send("PING").includes("PONG"), "SIGKILL");
   let count = 0;
   return { ...server, port, send, newUrl: async () => `redis://127.0.0.1:${port}?prefix=test${++count}` };
 }
-
-export const DURABLE = ["--appendonly", "yes", "--appendfsync", "always"];
 
 export async function startCluster(...settings) {
   const nodes = [];

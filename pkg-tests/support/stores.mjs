@@ -3,7 +3,7 @@ import { openHome } from "confirmgate/home";
 import { sqliteStore } from "confirmgate/sqlite";
 import { newFile, secret, setUp } from "./gate.mjs";
 import { needsPostgres, needsRedis } from "./needs.mjs";
-import { DURABLE, startCluster, startPostgres, startRedis } from "./servers.mjs";
+import { startCluster, startPostgres, startRedis } from "./servers.mjs";
 
 process.env.CONFIRMGATE_SECRET = secret;
 
@@ -16,7 +16,7 @@ async function newSqliteFile() {
 const KINDS = {
   SQLite: [{}, () => ({ newUrl: newSqliteFile, stop() {} })],
   PostgreSQL: [needsPostgres, startPostgres],
-  Redis: [needsRedis, () => startRedis(...DURABLE)],
+  Redis: [needsRedis, () => startRedis()],
   "Redis Cluster": [needsRedis, startCluster],
 };
 

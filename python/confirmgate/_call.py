@@ -3,182 +3,167 @@
 import json
 import re
 from collections.abc import Callable
+from typing import Any, cast
 
-from ._core.answers import Held, Replaced, Ticket
-from ._core.frame import ABSENT, Operation, number, required, sized, text
-from ._ledger import Ledger
-from ._stores.store import CHAIN
-from ._types import (
-    Blocked,
-    Done,
-    DryRun,
-    Edited,
-    GateError,
-    Json,
-    NotRun,
-    Pending,
-    Receipt,
-    Request,
-    RunOptions,
-    Value,
-    misuse,
-)
+from . import _protocol as protocol
+from ._transactions import Transactions
+from ._types import Blocked, Done, DryRun, Edited, GateError, Json, NotRun, Pending, Receipt, Request, RunOptions, Value, misuse
 from ._values import Snapshot, snapshot
 
-# As in `src/wasm/steps.rs`.
-_DRY_RUN, IS_FETCH, _IS_EDITED, _IS_FIXED, ONLY_HOLD, _MAY_BE_RETRY, _HAS_SECRETS = 1, 2, 8, 16, 32, 64, 512
 _OPTIONS = frozenset(RunOptions.__annotations__)
+#: By Python's name for it, each option that the core acts on.
+_CORE_OPTIONS = {
+    name: re.sub("_(.)", lambda match: match[1].upper(), name) for name in protocol.PythonRunOptions.__annotations__
+}
+
+Permit = protocol.AnswerExecute
 
 
-def _from_model(value: object, longest: int) -> bytes:
-    """A bad token is blocked like any other, and a bad purpose is left out."""
-    return sized(value[:longest].encode(errors="replace")) if isinstance(value, str) else sized(b"")
+def _from_model(value: object, longest: int) -> str:
+    return value[:longest].encode(errors="replace").decode() if isinstance(value, str) else ""
 
 
-def _describe_caller(options: RunOptions) -> tuple[int, bytes]:
-    """Its flags, and what follows the token in a frame."""
-    purpose, secrets = options.get("purpose"), options.get("secrets")
-    if isinstance(secrets, str):
-        raise misuse("secrets must be a list of strings")
+def _for_core(options: RunOptions) -> protocol.RunOptions:
+    # A misspelt `dry_run` must not run the action.
+    if not _OPTIONS.issuperset(options):
+        unknown = min(options.keys() - _OPTIONS)
+        raise misuse(f"{unknown!r} is not an option; the options are {', '.join(sorted(_OPTIONS))}")
     if options.get("if_raised", "failed") not in ("failed", "unknown"):
         raise misuse('if_raised must be "failed" or "unknown"')
-    flags = (
-        (_DRY_RUN if options.get("dry_run") else 0)
-        | (0 if options.get("editable", True) else _IS_FIXED)
-        | (_MAY_BE_RETRY if options.get("may_be_retry") else 0)
-        | (_HAS_SECRETS if secrets else 0)
-    )
-    fields = [
-        text(options.get("scope"), "scope"),
-        text(options.get("call_id"), "call_id"),
-        text(options.get("requester"), "requester"),
-        _from_model(purpose, 4096) if purpose else ABSENT,
-    ]
-    if secrets:
-        fields += [*(required(secret, "secrets") for secret in secrets), ABSENT]
-    return flags, b"".join(fields)
+    given: dict[str, Any] = {
+        _CORE_OPTIONS[name]: value for name, value in options.items() if name in _CORE_OPTIONS and value is not None
+    }
+    # These may come from a model. A bad token is blocked like any other, and a bad purpose is left out.
+    if "token" in given:
+        given["token"] = _from_model(given["token"], 1024)
+    if "purpose" in given:
+        given["purpose"] = _from_model(given["purpose"], 4096) or None
+    return cast(protocol.RunOptions, given)
 
 
-_NO_CALLER = _describe_caller({})
+def _edited(answer: protocol.AnswerExecute | protocol.AnswerPending | protocol.AnswerBlocked) -> Edited | None:
+    return Edited(**answer["edited"]) if "edited" in answer else None
 
 
 class Call:
     def __init__(
         self,
-        ledger: Ledger,
+        transactions: Transactions,
         tool: str,
         args: Json,
         options: RunOptions,
         opened: Callable[[str], None] | None,
-        flags: int = 0,
+        *,
+        is_fetch: bool = False,
+        only_hold: bool = False,
     ) -> None:
-        # A misspelt `dry_run` must not run the action.
-        if not _OPTIONS.issuperset(options):
-            raise misuse(
-                f"{min(options.keys() - _OPTIONS)!r} is not an option; the options are {', '.join(sorted(_OPTIONS))}"
-            )
-        self._ledger, self._opened, self._schema = ledger, opened, options.get("schema")
+        self._transactions = transactions
+        self._schema = options.get("schema")
+        self.opened = opened
         self.options = options
-        self._tool = _from_model(tool, 1024) if not isinstance(tool, str) or tool.isascii() else text(tool, "tool")
-        token = options.get("token")
-        self._token = ABSENT if token is None else _from_model(token, 1024)
-        self._likely = token[4:36] if isinstance(token, str) else ""
-        own_flags, self._caller = _describe_caller(options) if len(options) > (token is not None) else _NO_CALLER
-        self._flags = flags | own_flags
-        self._proposed = self._copy({} if args is None else args, self._schema)
-        self._held: Held | None = None
-        self._edited: Edited | None = None
-        self._seq = 0
-        #: What is to run, once `advance` has given a ticket.
+        self._run: protocol.RunCall = {
+            "tool": tool[:1024] if isinstance(tool, str) else "",
+            "options": _for_core(options),
+            "parsesEdits": self._schema is not None,
+            "isFetch": is_fetch,
+            "onlyHold": only_hold,
+        }
+        self._proposed = self._copy({} if args is None else args)
+        self._held: protocol.AnswerPending | None = None
+        #: What is to run, once `advance` has given a permit.
         self.args: Json = None
 
-    def _copy(self, args: Json, schema: Callable[[Json], Json] | None) -> Snapshot | bytes:
-        """Bytes say why there is no snapshot, so that the refusal is audited."""
-        if schema:
+    def _copy(self, args: Json) -> Snapshot | protocol.Fault:
+        """A fault says why there is no snapshot, so that the refusal is audited."""
+        if self._schema:
             try:
-                args = schema(args)
+                args = self._schema(args)
             except Exception as error:
                 # Its message may quote an argument, so the audit does not get it.
-                told = f"the arguments do not fit the schema: {error}"
-                return number(0) + _from_model(told, 3000) + text(f"the schema raised {error_kind(error)}")
+                message = _from_model(f"the arguments do not fit the schema: {error}", 3000)
+                return {"code": "invalid_action", "message": message, "redacted": f"the schema raised {error_kind(error)}"}
         try:
-            return snapshot(self._ledger.core, args)
+            return snapshot(self._transactions.core, args)
         except GateError as error:
-            return number(error.code == "too_large") + text(error.message) + ABSENT
+            return {"code": "too_large" if error.code == "too_large" else "invalid_action", "message": error.message}
 
-    def _propose(self, args: Snapshot | bytes, flags: int, awaited: str | None) -> object:
-        spelt, fault = (None, args) if isinstance(args, bytes) else (args.given, b"")
-        given = b"".join((sized(spelt), self._tool, fault, number(flags), self._token, text(awaited), self._caller))
-        with self._ledger:
-            answer = self._ledger.transact(Operation.RUN, given, spelt, self._likely)
-            self._seq = self._ledger.seq
-        self.args = None if isinstance(args, bytes) else args.value
+    def _propose(self, run: protocol.RunCall, args: Snapshot | protocol.Fault) -> protocol.Answer:
+        """The core follows an approver's edit by itself, unless the schema has to see it first."""
+        if not isinstance(args, Snapshot):
+            return self._transactions.call({"run": {**run, "fault": args}})
+        self.args = args.value
+        answer = self._transactions.call({"run": run}, args.text)
+        if answer["status"] == "parse_edit":
+            return self._propose({**run, "edit": answer["edit"]}, self._copy(json.loads(answer["argsJson"])))
         return answer
 
-    def advance(self, may_share: bool = True) -> Ticket | NotRun | None:
+    def advance(self, may_share: bool = True) -> Permit | NotRun | None:
         """Without `may_share`, a pending request has a copy of the arguments, since they may yet run."""
-        self._edited = None
-        answer = self._propose(self._proposed, self._flags, self._held.request.id if self._held else None)
-        while isinstance(answer, Replaced):
-            self._edited = answer.edited
-            edit = self._copy(json.loads(answer.args_json), None if answer.is_parsed else self._schema)
-            answer = self._propose(edit, self._flags | _IS_EDITED, answer.id)
-        if isinstance(answer, Ticket):
-            if answer.args_json is not None:
-                self.args = _in_order(self.args, json.loads(answer.args_json))
+        answer = self._propose(self._run, self._proposed)
+        if answer["status"] == "execute":
+            if "argsJson" in answer:
+                self.args = _as_shown(self.args, json.loads(answer["argsJson"]))
             return answer
-        told = f"{self._edited.reason} " if self._edited else ""
-        if isinstance(answer, Held):
-            self._held = answer
-            answer.request.args = self.args if may_share else json.loads(json.dumps(self.args))
-            if answer.is_new and self._opened:
-                self._opened(answer.request.id)
-            return Pending(answer.request, told + self._ledger.core.pending_reason, self._edited)
-        if isinstance(answer, Blocked):
-            return Blocked(answer.code, told + answer.reason, answer.outcome, self._edited)
-        if isinstance(answer, DryRun):
-            answer.args = self.args
-            return answer
+        if answer["status"] == "pending":
+            return self._wait_on(answer, may_share)
+        if answer["status"] == "blocked":
+            return Blocked(answer["code"], answer["reason"], answer.get("outcome"), _edited(answer))
+        if answer["status"] == "dry_run":
+            return DryRun(answer["lane"], answer["rule"], answer["reason"], answer["digest"], self.args)
         return None
 
+    def _wait_on(self, held: protocol.AnswerPending, may_share: bool) -> Pending:
+        self._held = held
+        self._run["awaited"] = held["request"]["id"]
+        if held["isNew"] and self.opened:
+            self.opened(held["request"]["id"])
+        is_shared = may_share and "argsJson" not in held
+        args = self.args if is_shared else json.loads(held.get("argsJson") or json.dumps(self.args))
+        return Pending(Request.of(held["request"], args), held["reason"], _edited(held))
+
     def is_new_question(self, asked: Request | None) -> bool:
-        return self._held is not None and (self._held.is_new or asked is None or asked.id != self._held.request.id)
+        held = self._held
+        return held is not None and (held["isNew"] or asked is None or asked.id != held["request"]["id"])
 
     def has_moved_on(self) -> bool:
         """A store that is down may be back before the request expires."""
         assert self._held
-        if self._ledger.is_closed or self._ledger.now() >= self._held.request.expires_at:
+        request = self._held["request"]
+        if self._transactions.is_closed or self._transactions.now() >= request["expiresAt"]:
             return True
         try:
-            with self._ledger:
-                row = self._ledger.store.load(self._held.request.id, False)
+            with self._transactions:
+                row = self._transactions.store.load(request["id"], False)
         except GateError:
             return False
-        return not row or row[0] != self._held.version
+        return not row or row["version"] != self._held["version"]
 
-    def _record(self, ticket: Ticket, error: Exception | None) -> GateError | None:
-        """By now the action has run, so a failure is given and not raised."""
+    def _record(self, permit: Permit, error: Exception | None) -> GateError | None:
+        """By now the action has run, so a failure is given and not raised. The core tries again with later calls."""
+        finish: protocol.CallFinishBody = {"ticket": permit["ticket"], "result": "done"}
+        if error is not None:
+            finish |= {"result": "failed", "error": error_kind(error)}
         try:
-            with self._ledger:
-                self._ledger.owed.append((ticket, None if error is None else error_kind(error)))
-                self._ledger.settle()
+            self._transactions.finish({"finish": finish})
         except GateError as failure:
             return failure
         return None
 
-    def fail(self, ticket: Ticket, error: Exception) -> None:
-        if ticket.version == 0 or self.options.get("if_raised") != "unknown":
-            self._record(ticket, error)
+    def fail(self, permit: Permit, error: Exception) -> None:
+        if permit["lane"] == "read" or self.options.get("if_raised") != "unknown":
+            self._record(permit, error)
 
-    def done(self, ticket: Ticket, value: Value) -> Done[Value]:
-        return Done(value, self.args, Receipt(CHAIN, self._seq), self._edited, self._record(ticket, None))
+    def done(self, permit: Permit, value: Value) -> Done[Value]:
+        return Done(value, self.args, Receipt(**permit["receipt"]), _edited(permit), self._record(permit, None))
 
 
-def _in_order(value: Json, shown: Json) -> Json:
-    """With its keys as the approver saw them. Taking `shown` itself would turn 1.0 into 1."""
-    if isinstance(value, dict):
-        return {key: _in_order(value[key], member) for key, member in shown.items()}
-    return list(map(_in_order, value, shown)) if isinstance(value, list) else value
+def _as_shown(own: Json, shown: Json) -> Json:
+    """What the approver saw, with the call's own numbers where they are equal, since JSON spells 1.0 as 1."""
+    if isinstance(own, dict) and isinstance(shown, dict):
+        return {key: _as_shown(own.get(key), member) for key, member in shown.items()}
+    if isinstance(own, list) and isinstance(shown, list) and len(own) == len(shown):
+        return list(map(_as_shown, own, shown))
+    return own if type(own) is float and type(shown) is int and own == shown else shown
 
 
 def error_kind(error: Exception) -> str:

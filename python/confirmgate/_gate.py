@@ -2,19 +2,19 @@ import asyncio
 import contextlib
 import contextvars
 import inspect
-import logging
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, Self, TypeVar, Unpack, cast
 
 from ._audit import Audit
-from ._call import IS_FETCH, ONLY_HOLD, Call
-from ._core.answers import Ticket, read_ruling
-from ._core.frame import Core, Operation, required, sized
-from ._desk import Desk
-from ._ledger import Ledger
+from ._call import Call
+from ._core.core import Core
+from ._decisions import Decisions
+from ._notifier import Notifier, Review
 from ._stores.memory import MemoryStore
 from ._stores.store import Store
+from ._protocol import Query
+from ._transactions import Transactions
 from ._tool import Function, refuse, wrap
 from ._transport import Transport
 from ._types import (
@@ -51,7 +51,7 @@ def _key_ring(secret: str | bytes | Sequence[str | bytes] | None, store: Store) 
     return [one.encode() if isinstance(one, str) else one or b"" for one in ring]
 
 
-class Gate(Desk, Audit):
+class Gate(Decisions, Audit):
     """Lets reads through, holds side effects until they are approved, and keeps the evidence. Threads may share one."""
 
     def __init__(
@@ -62,7 +62,7 @@ class Gate(Desk, Audit):
         secret: str | bytes | Sequence[str | bytes] | None = None,
         clock: Callable[[], float] = time.time,
         ask: Ask | None = None,
-        notify: Callable[[dict[str, Any]], object] | None = None,
+        notify: Callable[[Review], object] | None = None,
     ) -> None:
         if not hasattr(store, "commit") or isinstance(store, type):
             raise misuse("store is required: MemoryStore(), or SqliteStore(path)")
@@ -70,18 +70,20 @@ class Gate(Desk, Audit):
             spelt = to_json(policy, "policy", _DEEPEST_POLICY)[0].decode()
         except GateError as error:
             raise GateError("invalid_policy", error.message) from None
-        self._ledger = Ledger(Core(spelt, _key_ring(secret, store)), store, clock)
-        self._ask, self._notify = ask, notify
-        self._opened = self._tell if notify else None
+        core = Core(spelt, _key_ring(secret, store), store.is_volatile)
+        self._transactions = Transactions(core, store, clock)
+        self._ask = ask
+        self._notifier = Notifier(notify, self._review_if_pending) if notify else None
+        self._opened = self._notifier.tell if self._notifier else None
 
-    def _action(self, core: Core, tool: str, args: Json) -> bytes:
-        return sized(snapshot(core, {} if args is None else args).given) + required(tool, "tool")
+    def _examine(self, query: Query, args: Json) -> Any:
+        with self._transactions as core:
+            return core.query(query, snapshot(core, {} if args is None else args).text)
 
     def classify(self, tool: str, args: Json = None) -> Classification:
         """The policy's answer, with no side effect. An invalid action is in the `deny` lane."""
         try:
-            with self._ledger as core:
-                return read_ruling(core.call(Operation.CLASSIFY, self._action(core, tool, args)))
+            return Classification(**self._examine({"classify": tool}, args))
         except GateError as error:
             if error.code not in ("invalid_action", "too_large"):
                 raise
@@ -89,13 +91,13 @@ class Gate(Desk, Audit):
 
     def digest(self, tool: str, args: Json = None) -> str:
         """Hex SHA-256 of the RFC 8785 text of `{ args, tool, v: 1 }`."""
-        with self._ledger as core:
-            return core.call(Operation.DIGEST, self._action(core, tool, args)).text()
+        return str(self._examine({"digest": tool}, args))
 
     def lane_of(self, tool: str) -> str | None:
         """A tool's lane, unless that depends on its arguments."""
-        with self._ledger as core:
-            return core.call(Operation.FIXED_LANE, required(tool, "tool")).optional()
+        with self._transactions as core:
+            lane: str | None = core.query({"laneOf": tool})
+        return lane
 
     @property
     def idempotency_key(self) -> str | None:
@@ -104,7 +106,7 @@ class Gate(Desk, Audit):
 
     def hold(self, tool: str, args: Json = None, **options: Unpack[RunOptions]) -> Pending | None:
         """Opens or finds the request, if the call has to wait for one. It never runs or spends anything."""
-        step = Call(self._ledger, tool, args, options, self._opened, ONLY_HOLD).advance()
+        step = Call(self._transactions, tool, args, options, self._opened, only_hold=True).advance()
         return step if isinstance(step, Pending) else None
 
     def run(
@@ -113,20 +115,21 @@ class Gate(Desk, Audit):
         """Calls `execute` with the gate's own copy of the arguments, if it may. What it raises is audited."""
         if not callable(execute) or inspect.iscoroutinefunction(execute):
             raise misuse("execute must be a plain function; for an async one use run_async")
-        return self._run(Call(self._ledger, tool, args, options, self._opened), execute)
+        return self._run(Call(self._transactions, tool, args, options, self._opened), execute)
 
     def _run(self, call: Call, execute: Callable[[Json], Value]) -> Outcome[Value]:
-        ask, asked = call.options.get("ask", self._ask), None
+        ask = call.options.get("ask", self._ask)
+        asked = None
         while isinstance(step := call.advance(ask is None), Pending) and ask:
             if call.is_new_question(asked):
                 asked = step.request
                 self._apply(asked.id, asked.digest, ask(asked))
             while not call.has_moved_on():
                 time.sleep(_POLL_SECONDS)
-        if not isinstance(step, Ticket):
+        if not isinstance(step, dict):
             assert step
             return step
-        outer = _running.set(step.key)
+        outer = _running.set(step["id"])
         try:
             value = execute(call.args)
             if inspect.iscoroutine(value):
@@ -146,18 +149,22 @@ class Gate(Desk, Audit):
         """Like `run`. A durable store is used from another thread. Cancelling `execute` leaves the outcome unknown."""
         if not callable(execute):
             raise misuse("execute must be a function")
-        return await self._run_async(Call(self._ledger, tool, args, options, self._opened), execute)
+        return await self._run_async(Call(self._transactions, tool, args, options, self._opened), execute)
 
     async def _run_async(self, call: Call, execute: Callable[[Json], Awaitable[Value]]) -> Outcome[Value]:
-        ask, asked = call.options.get("ask", self._ask), None
+        ask = call.options.get("ask", self._ask)
+        asked = None
         question: asyncio.Task[None] | None = None
+        if self._notifier:
+            call.opened = self._notifier.teller_on(asyncio.get_running_loop())
         try:
             while isinstance(step := await self._aside(call.advance, ask is None), Pending) and ask:
                 # A question outlasts the votes of others that leave its request pending.
                 if not question or call.is_new_question(asked):
                     if question:
                         question.cancel()
-                    asked, question = step.request, asyncio.create_task(self._put_to(ask, step.request))
+                    asked = step.request
+                    question = asyncio.create_task(self._put_to(ask, step.request))
                 while not await self._aside(call.has_moved_on):
                     if question.done():
                         question.result()
@@ -167,10 +174,10 @@ class Gate(Desk, Audit):
         finally:
             if question:
                 question.cancel()
-        if not isinstance(step, Ticket):
+        if not isinstance(step, dict):
             assert step
             return step
-        outer = _running.set(step.key)
+        outer = _running.set(step["id"])
         try:
             executing = execute(call.args)
             value: Value = await executing if inspect.isawaitable(executing) else executing
@@ -182,11 +189,14 @@ class Gate(Desk, Audit):
         return await self._aside(call.done, step, value)
 
     async def _put_to(self, ask: Ask, request: Request) -> None:
-        id, digest, answer = request.id, request.digest, ask(request)
+        # They are read first, since `ask` could change the request.
+        id = request.id
+        digest = request.digest
+        answer = ask(request)
         await self._aside(self._apply, id, digest, await answer if inspect.isawaitable(answer) else answer)
 
     async def _aside(self, work: Callable[..., _Result], *given: object) -> _Result:
-        return work(*given) if self._ledger.store.is_volatile else await asyncio.to_thread(work, *given)
+        return work(*given) if self._transactions.store.is_volatile else await asyncio.to_thread(work, *given)
 
     def _apply(self, id: str, digest: str, decision: object) -> None:
         if decision is None:
@@ -203,13 +213,13 @@ class Gate(Desk, Audit):
             if error.code not in _SETTLED:
                 raise
 
-    def _tell(self, id: str) -> None:
-        """The request is stored by now, so a failure here must not fail the agent's call."""
-        assert self._notify
+    def _review_if_pending(self, id: str) -> Review | None:
         try:
-            self._notify(self.review(id))
-        except Exception:
-            logging.getLogger("confirmgate").exception("could not notify of %s", id)
+            return self.review(id)
+        except GateError as error:
+            if error.code not in _SETTLED:
+                raise
+            return None
 
     def tool(
         self,
@@ -239,10 +249,10 @@ class Gate(Desk, Audit):
             raise misuse("transport needs one of httpx, such as httpx.HTTPTransport()")
 
         def call(args: Json, options: RunOptions) -> Call:
-            return Call(self._ledger, "fetch", args, options, self._opened, IS_FETCH)
+            return Call(self._transactions, "fetch", args, options, self._opened, is_fetch=True)
 
         gated = Transport(
-            self._ledger,
+            self._transactions,
             lambda args, send, options: self._run(call(args, options), send),
             lambda args, send, options: self._run_async(call(args, options), send),
             inner,
@@ -251,10 +261,12 @@ class Gate(Desk, Audit):
         return cast(_Inner, gated)
 
     def close(self) -> None:
-        """Ends waits, writes what is still owed, and closes the store."""
-        with self._ledger, contextlib.closing(self._ledger.store):
-            self._ledger.is_closed = True
-            self._ledger.settle()
+        """Ends waits, lets notifications finish, writes what is still owed, and closes the store."""
+        self._transactions.is_closed = True
+        if self._notifier:
+            self._notifier.close()
+        with self._transactions, contextlib.closing(self._transactions.store):
+            self._transactions.finish("flush")
 
     def __enter__(self) -> Self:
         return self

@@ -1,11 +1,12 @@
 """A transport for httpx or httpx2, which it does not import. The client follows redirects, so each hop comes here."""
 
 import re
+from base64 import b64decode
 from collections.abc import Awaitable, Callable
 from typing import Any, Self, TypeAlias
 
-from ._core.frame import Operation, sized, text
-from ._ledger import Ledger
+from ._core.core import to_base64
+from ._transactions import Transactions
 from ._tool import refuse
 from ._types import Done, Json, Outcome, RunOptions
 
@@ -33,8 +34,8 @@ def _has_left_origin(request: Any) -> bool:
 
 
 class Transport:
-    def __init__(self, ledger: Ledger, run: Run, run_async: RunAsync, inner: Any, fixed: RunOptions) -> None:
-        self._ledger, self._run, self._run_async, self._inner = ledger, run, run_async, inner
+    def __init__(self, transactions: Transactions, run: Run, run_async: RunAsync, inner: Any, fixed: RunOptions) -> None:
+        self._transactions, self._run, self._run_async, self._inner = transactions, run, run_async, inner
         self._fixed: RunOptions = {"if_raised": "unknown", **fixed}
 
     def _describe(self, request: Any, body: bytes) -> tuple[Json, Any]:
@@ -43,16 +44,16 @@ class Transport:
         headers = {name: value for name, value in request.headers.items() if name not in _FRAMING}
         if headers.get("host") == url.netloc.decode():
             del headers["host"]
-        with self._ledger as core:
+        with self._transactions as core:
             if random := _RANDOM_BOUNDARY.fullmatch(headers.get("content-type", "")):
-                settled = core.call(Operation.SETTLE_BOUNDARY, sized(body) + text(random[1]))
-                body, headers["content-type"] = settled.data(), f"multipart/form-data; boundary={settled.text()}"
+                settled = core.query({"settleBoundary": {"body": to_base64(body), "boundary": random[1]}})
+                body, headers["content-type"] = b64decode(settled["body"]), f"multipart/form-data; boundary={settled['boundary']}"
             hidden = {
                 name: concealed
                 for name, value in headers.items()
-                if (concealed := core.call(Operation.CONCEAL_HEADER, text(name) + text(value)).optional())
+                if (concealed := core.query({"concealHeader": {"name": name, "value": value}}))
             }
-            base64 = core.call(Operation.BINARY_BODY, sized(body)).optional()
+            base64 = core.query({"binaryBody": to_base64(body)})
         if _has_left_origin(request):
             # The client picks the cookies anew for each hop.
             dropped = {*hidden, "referer"} - {"cookie"}
@@ -83,7 +84,7 @@ class Transport:
 
     def _is_too_large(self, body: bytearray) -> bool:
         """The rest need not be read, since the core refuses this much."""
-        return len(body) > self._ledger.core.most_bytes
+        return len(body) > self._transactions.core.limits["bytes"]
 
     def handle_request(self, request: Any) -> Any:
         body = bytearray()

@@ -1,6 +1,8 @@
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Literal, TypeAlias, TypedDict, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeAlias, TypeVar
+
+from ._protocol import PythonRunOptions, RequestView
 
 Json: TypeAlias = Any
 Lane: TypeAlias = Literal["read", "allow", "confirm", "deny"]
@@ -31,6 +33,24 @@ class Request:
     call_id: str | None
     requester: str | None
     purpose: str | None
+
+    @staticmethod
+    def of(view: RequestView, args: Json) -> "Request":
+        return Request(
+            id=view["id"],
+            digest=view["digest"],
+            tool=view["tool"],
+            args=args,
+            rule=view["rule"],
+            reason=view["reason"],
+            created_at=view["createdAt"],
+            expires_at=view["expiresAt"],
+            destination=view.get("destination"),
+            scope=view.get("scope"),
+            call_id=view.get("callId"),
+            requester=view.get("requester"),
+            purpose=view.get("purpose"),
+        )
 
 
 @dataclass(slots=True)
@@ -142,18 +162,11 @@ class AuditReport:
         return self.ok
 
 
-class RunOptions(TypedDict, total=False):
-    token: str | None
-    scope: str | None
-    call_id: str | None
-    requester: str | None
-    purpose: str | None
-    dry_run: bool
-    editable: bool
-    may_be_retry: bool
+class RunOptions(PythonRunOptions, total=False):
+    """The options that the core acts on, and those that only a host can."""
+
     #: How an exception from a side effect is recorded.
     if_raised: Literal["failed", "unknown"]
-    secrets: Sequence[str]
     #: Checks the arguments, and gives those that are shown and run. It raises to refuse them.
     schema: Callable[[Json], Json] | None
     ask: Ask | None
@@ -164,7 +177,9 @@ class GateError(Exception):
 
     def __init__(self, code: str, message: str, outcome: NotRun | None = None) -> None:
         super().__init__(code, message, outcome)
-        self.code, self.message, self.outcome = code, message, outcome
+        self.code = code
+        self.message = message
+        self.outcome = outcome
 
     def __str__(self) -> str:
         return self.message

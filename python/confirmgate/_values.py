@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import orjson
 
-from ._core.frame import JSON_TEXT, Core
+from ._core.core import Core
 from ._types import GateError, Json
 
 #: As deep as orjson goes.
@@ -25,10 +25,10 @@ _ADVICE = {
 
 @dataclass(slots=True)
 class Snapshot:
-    """A private copy of some arguments, and the same as the core reads them."""
+    """A private copy of some arguments, and their JSON text."""
 
     value: Json
-    given: bytes
+    text: bytes
 
 
 def _is_well_formed(text: str) -> bool:
@@ -87,7 +87,7 @@ def to_json(value: object, name: str, deepest: int) -> tuple[bytes, Json]:
 
 def snapshot(core: Core, args: object) -> Snapshot:
     """The core will refuse an integer that a double would change, and whatever is past a limit."""
-    spelt, copy = to_json(args, "args", core.deepest)
-    if len(spelt) > core.most_bytes:
-        raise GateError("too_large", f"args is larger than the limit of {core.most_bytes} bytes")
-    return Snapshot(copy, JSON_TEXT + spelt)
+    spelt, copy = to_json(args, "args", core.limits["depth"])
+    if len(spelt) > core.limits["bytes"]:
+        raise GateError("too_large", f"args is larger than the limit of {core.limits['bytes']} bytes")
+    return Snapshot(copy, spelt)

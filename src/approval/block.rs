@@ -1,13 +1,15 @@
 //! Refusing a call: an audit entry, and a sentence that a model can act on.
 
-use super::run::{Answer, Run};
+use super::request::State;
+use super::run::{Decided, Run};
 use super::transaction::Transaction;
-use super::{Ending, Outcome, Proposal, Request, RequestId};
-use crate::{Code, Fault};
+use super::{Request, RequestId};
+use crate::protocol::{Answer, Ending, Fault, Refusal, RunCall};
+use crate::{Code, Error};
 
 pub const UNREADABLE: &str = "the stored request was altered, or its key is not in the key ring";
 
-fn blocked(code: Code, cause: &str, ending: Option<Ending>) -> Answer<'static> {
+fn blocked(code: Code, cause: &str, ending: Option<Ending>) -> Decided {
     let (lead, advice) = match code {
         Code::UnknownTool => ("Not run", "Use another tool."),
         Code::Denied => ("Not run", "Do not retry or work around it; tell the user."),
@@ -18,41 +20,31 @@ fn blocked(code: Code, cause: &str, ending: Option<Ending>) -> Answer<'static> {
         Code::ActionMismatch => ("Not run", "Repeat the approved call exactly, or ask for a new approval."),
         _ => ("Not run", "Ask for a new approval."),
     };
-    Ok(Outcome::Blocked {
-        code,
-        reason: format!("{lead}: {}. {advice}", cause.trim_end_matches('.')),
-        ending,
-    })
+    let reason = format!("{lead}: {}. {advice}", cause.trim_end_matches('.'));
+    Ok(Answer::Blocked(Refusal { code, reason, outcome: ending, edited: None }))
 }
 
 impl<'a> Transaction<'_, 'a> {
-    #[cold]
     fn audit_block(&mut self, run: &Run<'_>, request: Option<RequestId>, code: Code, cause: &str) {
-        let (ruling, fingerprint) = (&run.verdict.ruling, self.fingerprint(run));
-        let entry = self.entry_for("blocked", &run.proposal.subject(), request, Some(fingerprint));
+        let ruling = &run.verdict.ruling;
+        let entry = run.subject().entry(self.now, "blocked", request, Some(self.fingerprint(run)));
         let entry = entry.text("lane", ruling.lane.as_str()).text("rule", &*ruling.rule);
-        entry.text("code", code.as_str()).text("reason", cause).end();
+        self.record(entry.text("code", code.as_str()).text("reason", cause));
     }
 
-    pub fn block(
-        &mut self,
-        run: &Run<'_>,
-        request: Option<RequestId>,
-        code: Code,
-        cause: &str,
-    ) -> Answer<'a> {
+    pub fn block(&mut self, run: &Run<'_>, request: Option<RequestId>, code: Code, cause: &str) -> Decided {
         self.audit_block(run, request, code, cause);
         blocked(code, cause, None)
     }
 
-    pub fn block_flood(&mut self, run: &Run<'_>, most: u32) -> Answer<'a> {
+    pub fn block_flood(&mut self, run: &Run<'_>, most: u32) -> Decided {
         let cause = format!("the limit of {most} requests that wait for a decision has been reached");
         self.audit_block(run, None, Code::Denied, &cause);
         let reason = format!("Not run: {cause}. Tell the user, and call again once some are decided.");
-        Ok(Outcome::Blocked { code: Code::Denied, reason, ending: None })
+        Ok(Answer::Blocked(Refusal { code: Code::Denied, reason, outcome: None, edited: None }))
     }
 
-    pub fn block_spent(&mut self, run: &Run<'_>, request: &Request<'_>, ending: Ending) -> Answer<'a> {
+    pub fn block_spent(&mut self, run: &Run<'_>, request: &Request<'_>, ending: Ending) -> Decided {
         let cause = match ending {
             Ending::Done => "this action already ran",
             Ending::Failed => "this action already ran and failed, perhaps after taking effect",
@@ -64,24 +56,26 @@ impl<'a> Transaction<'_, 'a> {
         self.block_used(run, request.id, cause, ending)
     }
 
-    pub fn block_used(
-        &mut self,
-        run: &Run<'_>,
-        request: RequestId,
-        cause: &str,
-        ending: Ending,
-    ) -> Answer<'a> {
+    pub fn block_used(&mut self, run: &Run<'_>, request: RequestId, cause: &str, ending: Ending) -> Decided {
         self.audit_block(run, Some(request), Code::AlreadyUsed, cause);
         blocked(Code::AlreadyUsed, cause, Some(ending))
     }
 
-    pub fn block_invalid(&mut self, proposal: &Proposal, Fault { error, redacted }: &Fault) -> Answer<'a> {
-        if !matches!(error.code, Code::InvalidAction | Code::TooLarge) {
-            return Err(error.clone().into());
+    /// Notes that the caller has been told, after which it may ask again.
+    pub fn block_expired(&mut self, run: &Run<'_>, request: &mut Request<'_>) -> Decided {
+        if !request.was_told_expired {
+            request.was_told_expired = true;
+            self.enter(request, State::Expired, self.now);
         }
-        let entry =
-            self.entry_for("blocked", &proposal.subject(), None, None).text("code", error.code.as_str());
-        entry.text("reason", redacted.as_deref().unwrap_or(&error.message)).end();
-        blocked(error.code, &error.message, None)
+        self.block(run, Some(request.id), Code::Expired, request.why_expired())
+    }
+
+    pub fn block_invalid(&mut self, call: &RunCall, Fault { code, message, redacted }: &Fault) -> Decided {
+        if !matches!(code, Code::InvalidAction | Code::TooLarge) {
+            return Err(Error::new(*code, message).into());
+        }
+        let entry = call.subject(None).entry(self.now, "blocked", None, None).text("code", code.as_str());
+        self.record(entry.text("reason", redacted.as_deref().unwrap_or(message)));
+        blocked(*code, message, None)
     }
 }

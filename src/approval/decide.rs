@@ -1,18 +1,22 @@
 //! The approver's side: approving or rejecting a pending request.
 
+use std::borrow::Cow;
+
 use super::block::UNREADABLE;
-use super::call::{LONGEST_NAME, check_length};
+use super::job::{LONGEST_NAME, check_length};
 use super::request::{State, Vote};
-use super::run::Answer;
+use super::run::Decided;
 use super::scope::DecisionRows;
 use super::tally::Tally;
 use super::transaction::{Found, Halt, Transaction};
-use super::{Ballot, Outcome, Request, RequestId};
-use crate::approver::{PublicKey, is_same_person};
+use super::{Request, RequestId};
+use crate::approver::{PublicKey, Signature, is_same_person};
 use crate::args::escape::excerpt;
-use crate::crypto::token::Proof;
+use crate::audit::Entry;
+use crate::crypto::token::{Proof, Token};
+use crate::protocol::{Answer, Ballot, Bytes, Passkey, Signed};
 use crate::review::outline::Outline;
-use crate::{Code, Digest, Error, Token};
+use crate::{Code, Digest, Error};
 
 pub const LONGEST_REASON: usize = 16 << 10;
 const LONGEST_SIGNATURE: usize = 16 << 10;
@@ -32,9 +36,13 @@ impl Request<'_> {
         }
     }
 
-    pub(super) fn check_shown(&self, digest: Option<Digest>) -> Result<(), Error> {
+    pub(super) fn check_shown(&self, digest: &str) -> Result<(), Error> {
         let cause = "the digest is not this request's: what was shown is another action";
-        if digest == Some(self.digest) { Ok(()) } else { Err(Error::new(Code::DigestMismatch, cause)) }
+        if Digest::parse(digest) == Some(self.digest) {
+            Ok(())
+        } else {
+            Err(Error::new(Code::DigestMismatch, cause))
+        }
     }
 
     fn signing_keys(&self, by: &str) -> Result<Vec<&str>, Error> {
@@ -50,70 +58,66 @@ impl Request<'_> {
     }
 }
 
+impl Signed {
+    fn to_bytes(&self) -> Vec<u8> {
+        let [authenticator_data, client_data] = [&self.authenticator_data, &self.client_data]
+            .map(|part| part.as_ref().map_or(&[][..], |bytes| &bytes.0));
+        Signature { signature: &self.signature.0, authenticator_data, client_data }.to_bytes()
+    }
+}
+
 impl<'a> Transaction<'_, 'a> {
-    /// What `by` has to sign. Nothing, if the request needs no signature.
-    pub fn challenge(&mut self, ballot: &Ballot<'a>) -> Answer<'a> {
-        self.decide(ballot.id, ballot.by, |_, request| {
-            request.check_shown(ballot.digest)?;
+    /// What the approver has to sign, or nothing if the request needs no signature.
+    pub fn challenge(&mut self, ballot: &Ballot) -> Decided {
+        self.decide(&ballot.id, &ballot.by, |_, request| {
+            request.check_shown(&ballot.digest)?;
             if !request.requirements.need_signatures() {
-                return Ok(Outcome::Nothing);
+                return Ok(Answer::Nothing);
             }
             let keys =
-                request.signing_keys(ballot.by)?.into_iter().filter_map(|key| PublicKey::parse(key).ok());
-            let passkeys = keys.filter_map(|key| key.passkey);
-            Ok(Outcome::Challenge {
-                message: request.statement(true, ballot.by, request.latest_start()).bytes(),
-                passkeys: passkeys
-                    .map(|key| [key.credential, key.relying_party, key.origin].map(String::from))
-                    .collect(),
-            })
+                request.signing_keys(&ballot.by)?.into_iter().filter_map(|key| PublicKey::parse(key).ok());
+            let passkeys = keys.filter_map(|key| key.passkey).map(|key| Passkey {
+                id: key.credential.into(),
+                rp_id: key.relying_party.into(),
+                origin: key.origin.into(),
+            });
+            let message = Bytes(request.statement(true, &ballot.by, request.latest_start()).bytes());
+            Ok(Answer::Challenge { message, passkeys: passkeys.collect() })
         })
     }
 
-    pub fn approve(&mut self, ballot: &Ballot<'a>) -> Answer<'a> {
-        let by = ballot.by;
-        self.decide(ballot.id, by, |transaction, request| {
-            request.check_shown(ballot.digest)?;
-            let rows = transaction.need_to_decide(request)?;
-            let signature = if request.requirements.0.is_empty() {
-                None
-            } else {
-                transaction.meet_requirements(request, ballot)?
-            };
+    pub fn approve(&mut self, ballot: &'a Ballot) -> Decided {
+        let by = &*ballot.by;
+        self.decide(&ballot.id, by, |transaction, request| {
+            request.check_shown(&ballot.digest)?;
+            let rejections = transaction.rejection_keys(request.scope(), request.digest);
+            let rows = transaction.need_to_decide(request, &rejections)?;
+            let signature = transaction.meet_requirements(request, ballot)?;
+            let approved_until = transaction.now + request.approval_lifetime;
             // A signature is made before it is known when the quorum will be complete.
-            let expires_at =
-                signature.map_or(transaction.now + request.approval_lifetime, |_| request.latest_start());
+            let expires_at = if signature.is_some() { request.latest_start() } else { approved_until };
             request.votes.retain(|vote| signature.is_some() && vote.by != by);
             let proof = transaction.vote(request, true, by, expires_at, None, signature);
             let remaining = request.remaining();
             if remaining > 0 {
                 transaction.enter(request, State::Pending, request.expires_at);
-                transaction.entry_of("signed", request).text("by", by).end();
-                return Ok(Outcome::Short { remaining });
+                transaction.record(request.entry(transaction.now, "signed").text("by", by));
+                return Ok(Answer::Signed { remaining });
             }
-            transaction.conclude(
-                request,
-                &rows,
-                State::Approved,
-                transaction.now + request.approval_lifetime,
-            )?;
-            Ok(Outcome::Approved(Token { request: request.id, proof }))
+            request.overrides = transaction.rejected_id(&rejections)?;
+            transaction.conclude(request, &rows, State::Approved, approved_until)?;
+            Ok(Answer::Approved { token: Token { request: request.id, proof }.to_string() })
         })
     }
 
     /// Checks what was typed and signed. Gives the signature, if one is demanded.
-    #[cold]
-    fn meet_requirements(
-        &self,
-        request: &Request<'a>,
-        ballot: &Ballot<'a>,
-    ) -> Result<Option<&'a [u8]>, Halt> {
+    fn meet_requirements(&self, request: &Request<'a>, ballot: &Ballot) -> Result<Option<Vec<u8>>, Halt> {
         let retyped = request.requirements.retyped();
         if !retyped.is_empty() {
             let outline = Outline::of(self.intact_args(request)?.value()?, &request.secrets);
             for field in retyped {
-                let cause = match ballot.typed.iter().find(|(name, _)| *name == field) {
-                    Some((_, typed)) if outline.is_typed(field, request.subject.tool, typed) => continue,
+                let cause = match ballot.typed.iter().flatten().find(|typed| typed.field == field) {
+                    Some(typed) if outline.is_typed(field, request.subject.tool, &typed.text) => continue,
                     Some(_) => format!("what was typed is not the value of {field}"),
                     None => format!("the approver must type the value of {field}"),
                 };
@@ -124,8 +128,8 @@ impl<'a> Transaction<'_, 'a> {
             return Ok(None);
         }
         let unsigned = || Error::new(Code::SignatureRequired, "this request needs an approver's signature");
-        let signature = ballot.signature.ok_or_else(unsigned)?;
-        self.check_signature(request, ballot.by, request.latest_start(), signature)?;
+        let signature = ballot.signed.as_ref().ok_or_else(unsigned)?.to_bytes();
+        self.check_signature(request, &ballot.by, request.latest_start(), &signature)?;
         Ok(Some(signature))
     }
 
@@ -148,29 +152,52 @@ impl<'a> Transaction<'_, 'a> {
         Err(Error::new(Code::BadSignature, cause))
     }
 
-    /// Needs no signature: whoever can reach the store can already stop a request.
-    pub fn reject(&mut self, id: Option<RequestId>, by: &'a str, reason: Option<&'a str>) -> Answer<'a> {
+    /// It needs no signature, since whoever can reach the store can already stop a request.
+    pub fn reject(&mut self, id: &str, by: &'a str, reason: Option<&'a str>) -> Decided {
         let reason = reason.filter(|reason| !reason.is_empty());
         reason.map_or(Ok(()), |reason| check_length("reason", reason, LONGEST_REASON))?;
         self.decide(id, by, |transaction, request| {
-            let rows = transaction.need_to_decide(request)?;
+            let rejections = transaction.rejection_writes(request);
+            let rows = transaction.need_to_decide(request, &rejections)?;
+            let until = transaction.now + request.lifetime();
+            for key in rejections {
+                transaction.point(key, request.id, until)?;
+            }
             transaction.vote(request, false, by, request.expires_at, reason, None);
-            transaction.conclude(request, &rows, State::Rejected, request.expires_at)?;
-            Ok(Outcome::Nothing)
+            transaction.conclude(request, &rows, State::Rejected, until)?;
+            Ok(Answer::Nothing)
         })
     }
 
-    pub fn withdraw(&mut self, id: Option<RequestId>, reason: &str) -> Answer<'a> {
+    pub fn withdraw(&mut self, id: &str, reason: &str) -> Decided {
         check_length("reason", reason, LONGEST_REASON)?;
         let mut request = self.named(id)??;
+        self.end_early(&mut request, reason)?;
+        Ok(Answer::Nothing)
+    }
+
+    /// Expires a request now, unless it has ended.
+    pub fn end_early(&mut self, request: &mut Request<'a>, reason: &str) -> Result<(), Halt> {
         if request.state == State::Pending {
-            self.count_waiting(&request, request.waiting_key(), Tally::remove)?;
+            self.count_waiting(request, request.waiting_key(), Tally::remove)?;
         }
         if !request.state.has_ended() {
-            self.enter(&mut request, State::Expired, self.now);
-            self.entry_of("expired", &request).text("reason", reason).end();
+            self.enter(request, State::Expired, self.now);
+            self.record(request.entry(self.now, "expired").text("reason", reason));
         }
-        Ok(Outcome::Nothing)
+        Ok(())
+    }
+
+    /// Audits a change of the store's retention, before it is made.
+    pub fn note_retention(&mut self, by: &str, audit_seconds: Option<u32>) -> Decided {
+        check_length("by", by, LONGEST_NAME)?;
+        let reason = match audit_seconds {
+            Some(0) => return Err(Error::new(Code::InvalidOption, "auditSeconds must be 1 or more").into()),
+            Some(seconds) => format!("entries are kept for {seconds} seconds"),
+            None => "entries are kept for ever".into(),
+        };
+        self.record(Entry::new(self.now, "retention").text("by", by).text("reason", &*reason));
+        Ok(Answer::Nothing)
     }
 
     fn vote(
@@ -180,10 +207,18 @@ impl<'a> Transaction<'_, 'a> {
         by: &'a str,
         expires_at: u64,
         note: Option<&'a str>,
-        signature: Option<&'a [u8]>,
+        signature: Option<Vec<u8>>,
     ) -> Proof {
         let proof = request.statement(approved, by, expires_at).sign(&self.keys.current);
-        request.votes.push(Vote { approved, by, cast: self.clock.now(), expires_at, note, proof, signature });
+        request.votes.push(Vote {
+            approved,
+            by,
+            cast: self.clock.now(),
+            expires_at,
+            note,
+            proof,
+            signature: signature.map(Cow::Owned),
+        });
         proof
     }
 
@@ -197,13 +232,13 @@ impl<'a> Transaction<'_, 'a> {
         self.leave_pending(request, rows)?;
         self.enter(request, state, until);
         let (by, note) = request.votes.last().map(|vote| (vote.by, vote.note)).unzip();
-        self.entry_of(state.as_str(), request).text("by", by).text("reason", note.flatten()).end();
+        self.record(request.entry(self.now, state.as_str()).text("by", by).text("reason", note.flatten()));
         Ok(())
     }
 
     /// The request that an approver named.
-    pub fn named(&self, id: Option<RequestId>) -> Result<Result<Box<Request<'a>>, Error>, Halt> {
-        Ok(match id.map_or(Ok(Found::Nothing), |id| self.request(id))? {
+    pub fn named(&self, id: &str) -> Result<Result<Box<Request<'a>>, Error>, Halt> {
+        Ok(match RequestId::parse(id).map_or(Ok(Found::Nothing), |id| self.request(id))? {
             Found::Nothing => Err(Error::new(Code::UnknownRequest, "no request has this id")),
             Found::Unreadable => Err(Error::new(Code::StoreCorrupt, UNREADABLE)),
             Found::Some(request) => Ok(request),
@@ -214,10 +249,10 @@ impl<'a> Transaction<'_, 'a> {
     /// error is audited.
     pub fn decide(
         &mut self,
-        id: Option<RequestId>,
+        id: &str,
         by: &str,
-        decide: impl FnOnce(&mut Self, &mut Request<'a>) -> Answer<'a>,
-    ) -> Answer<'a> {
+        decide: impl FnOnce(&mut Self, &mut Request<'a>) -> Decided,
+    ) -> Decided {
         check_length("by", by, LONGEST_NAME)?;
         let mut request = match self.named(id)? {
             Ok(request) => request,
@@ -230,12 +265,12 @@ impl<'a> Transaction<'_, 'a> {
         }
     }
 
-    pub fn refuse(&mut self, request: Option<&Request<'_>>, by: &str, error: Error) -> Answer<'a> {
+    pub fn refuse(&mut self, request: Option<&Request<'_>>, by: &str, error: Error) -> Decided {
         let entry = match request {
-            Some(request) => self.entry_of("refused", request),
-            None => self.entry("refused"),
+            Some(request) => request.entry(self.now, "refused"),
+            None => Entry::new(self.now, "refused"),
         };
-        entry.text("by", by).text("code", error.code.as_str()).text("reason", &*error.message).end();
-        Ok(Outcome::Refused(error))
+        self.record(entry.text("by", by).text("code", error.code.as_str()).text("reason", &*error.message));
+        Ok(error.into())
     }
 }

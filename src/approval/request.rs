@@ -1,48 +1,19 @@
-//! A request, and its stored form (see `docs/formats.md`).
+//! A request, and what can be told from it alone.
 
 use std::borrow::Cow;
 
 use crate::Digest;
 use crate::approver::Requirements;
 use crate::args::action::KeyOrder;
+use crate::audit::Entry;
 use crate::clock::Stamp;
 use crate::crypto::bits::Bits;
 use crate::crypto::keys::Tag;
 use crate::crypto::token::{Proof, Statement};
-use crate::fields::{FieldReader, FieldWriter};
+use crate::protocol::{Ending, RequestView};
 
+/// Names a request. Its first byte is the shard of its scope.
 pub type RequestId = Bits<16>;
-
-/// How a vote is proved: by the gate's HMAC, or by that and an approver's signature.
-const HMAC: u8 = 1;
-const SIGNED: u8 = 2;
-
-/// The first byte of each record after a request's fixed fields. A vote begins with 0 or 1.
-const FLAGS: u8 = 2;
-const REQUIREMENTS: u8 = 3;
-const PURPOSE: u8 = 4;
-const RAN: u8 = 5;
-const EDIT: u8 = 6;
-const REPLACEMENT: u8 = 7;
-const SECRET: u8 = 8;
-
-/// What is known of an execution that has started.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
-    Unknown,
-    Done,
-    Failed,
-}
-
-impl Ending {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Unknown => "unknown",
-            Self::Done => "done",
-            Self::Failed => "failed",
-        }
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum State {
@@ -52,19 +23,9 @@ pub(super) enum State {
     Expired,
     Spent(Ending),
     Replaced,
+    /// Its execution has paused, and the same call may continue it.
+    Suspended,
 }
-
-/// A state is stored as its place in this list.
-const STATES: [State; 8] = [
-    State::Pending,
-    State::Approved,
-    State::Rejected,
-    State::Expired,
-    State::Spent(Ending::Unknown),
-    State::Spent(Ending::Done),
-    State::Spent(Ending::Failed),
-    State::Replaced,
-];
 
 impl State {
     pub fn as_str(self) -> &'static str {
@@ -75,19 +36,12 @@ impl State {
             Self::Expired => "expired",
             Self::Spent(_) => "spent",
             Self::Replaced => "replaced",
+            Self::Suspended => "suspended",
         }
     }
 
-    fn byte(self) -> u8 {
-        STATES.iter().take_while(|state| **state != self).count() as u8
-    }
-
-    fn decode(fields: &mut FieldReader<'_>) -> Option<Self> {
-        STATES.get(usize::from(fields.byte()?)).copied()
-    }
-
     pub fn has_ended(self) -> bool {
-        !matches!(self, Self::Pending | Self::Approved)
+        !matches!(self, Self::Pending | Self::Approved | Self::Suspended)
     }
 }
 
@@ -109,7 +63,7 @@ pub(super) struct Vote<'a> {
     pub expires_at: u64,
     pub note: Option<&'a str>,
     pub proof: Proof,
-    pub signature: Option<&'a [u8]>,
+    pub signature: Option<Cow<'a, [u8]>>,
 }
 
 #[derive(Clone, Copy)]
@@ -153,14 +107,19 @@ pub struct Request<'a> {
     pub reason: Cow<'a, str>,
     pub expires_at: u64,
     pub purpose: Option<&'a str>,
-    /// This step has put it before its approvers, so they should be told. It is not stored.
-    pub is_news: bool,
     /// Values to mask, whatever their fields are named.
     pub(crate) secrets: Vec<&'a str>,
     pub(crate) requirements: Requirements<'a>,
     pub(crate) ran: Option<Ran>,
     pub(crate) edit: Option<Edit<'a>>,
     pub(super) replacement: Option<RequestId>,
+    /// The rejection of the same action that stood when this request was approved.
+    pub(super) overrides: Option<RequestId>,
+    /// A call has been told that it expired.
+    pub(super) was_told_expired: bool,
+    pub(super) suspended_until: Option<u64>,
+    /// The records of a later release, each with its kind.
+    pub(super) later_records: Vec<(u8, &'a [u8])>,
     pub(super) flags: u8,
     pub(super) state: State,
     pub(super) order: KeyOrder,
@@ -181,29 +140,30 @@ impl<'a> Request<'a> {
         self.expires_at + self.approval_lifetime
     }
 
-    /// When it could first run, which is within an approval's lifetime of when it did.
-    pub(super) fn started_about(&self) -> u64 {
+    /// For how long it was given to wait.
+    pub(super) fn lifetime(&self) -> u64 {
+        self.expires_at.saturating_sub(self.created.at)
+    }
+
+    /// When it was decided. If it ran, that was within an approval's lifetime of this.
+    pub(super) fn decided_at(&self) -> u64 {
         self.votes.last().map_or(self.created.at, |vote| vote.cast.at)
     }
 
     pub(crate) fn is_editable(&self) -> bool {
-        self.flags & Flag::Fixed as u8 == 0
+        !self.has(Flag::Fixed)
     }
 
-    pub(super) fn is_counted(&self) -> bool {
-        self.flags & Flag::Counted as u8 != 0
-    }
-
-    pub(super) fn is_orphaned(&self) -> bool {
-        self.flags & Flag::Orphaned as u8 != 0
+    pub(super) fn has(&self, flag: Flag) -> bool {
+        self.flags & flag as u8 != 0
     }
 
     pub(crate) fn is_doubted(&self) -> bool {
-        self.flags & Flag::Doubted as u8 != 0
+        self.has(Flag::Doubted)
     }
 
     pub(crate) fn is_http(&self) -> bool {
-        self.subject.destination.is_some() || self.flags & Flag::Http as u8 != 0
+        self.subject.destination.is_some() || self.has(Flag::Http)
     }
 
     pub(crate) fn is_signed_by(&self, name: &str) -> bool {
@@ -230,111 +190,51 @@ impl<'a> Request<'a> {
         }
     }
 
-    pub(crate) fn encode(&self, out: &mut FieldWriter<'_>) {
+    /// An audit entry about this request.
+    pub(super) fn entry(&self, at: u64, event: &str) -> Entry {
+        self.subject.entry(at, event, Some(self.id), Some(self.fingerprint))
+    }
+
+    pub(super) fn why_expired(&self) -> &'static str {
+        match self.suspended_until {
+            Some(_) => "the suspended action was not continued in time",
+            None if self.votes.is_empty() => "nobody decided in time",
+            None => "the approval has expired",
+        }
+    }
+
+    pub(super) fn view(&self) -> RequestView {
         let Subject { tool, destination, scope, call_id, requester } = self.subject;
-        out.bytes([self.state.byte()]).bytes(self.digest.0).bytes(self.order.0).bytes(self.fingerprint.0);
-        out.numbers([
-            self.created.at,
-            self.created.era,
-            self.expires_at,
-            self.approval_lifetime,
-            self.keep_until,
-        ]);
-        out.text(Some(tool)).text(destination).text(scope).text(call_id).text(requester);
-        // Why the gate asked matters only to an approver.
-        let shown = self.state == State::Pending;
-        out.text(shown.then_some(self.rule)).text(shown.then_some(&self.reason));
-        for vote in &self.votes {
-            out.bytes([vote.approved.into()]).numbers([vote.cast.at, vote.cast.era, vote.expires_at]);
-            out.text(Some(vote.by)).text(vote.note).bytes([vote.signature.map_or(HMAC, |_| SIGNED)]);
-            out.bytes(vote.proof.key.0).bytes(vote.proof.mac.0);
-            vote.signature.map(|signature| out.sized(signature));
+        RequestView {
+            id: self.id,
+            digest: self.digest,
+            tool: tool.into(),
+            rule: self.rule.into(),
+            reason: self.reason.to_string(),
+            created_at: self.created.at,
+            expires_at: self.expires_at,
+            destination: destination.map(String::from),
+            scope: scope.map(String::from),
+            call_id: call_id.map(String::from),
+            requester: requester.map(String::from),
+            purpose: self.purpose.map(String::from),
         }
-        if !self.state.has_ended() {
-            (self.flags != 0).then(|| out.bytes([FLAGS, self.flags]));
-            (!self.requirements.0.is_empty()).then(|| out.bytes([REQUIREMENTS]).sized(self.requirements.0));
-            self.purpose.map(|purpose| out.bytes([PURPOSE]).text(Some(purpose)));
-            self.secrets.iter().for_each(|secret| _ = out.bytes([SECRET]).text(Some(secret)));
-        }
-        self.ran.map(|ran| out.bytes([RAN, State::Spent(ran.ending).byte()]).number(ran.at));
-        if let Some(edit) = &self.edit {
-            out.bytes([EDIT, edit.is_parsed.into(), edit.count]).bytes(edit.original.0).text(Some(edit.by));
-            out.sized(if self.state.has_ended() { &[] } else { &edit.field_summary });
-        }
-        self.replacement.map(|next| out.bytes([REPLACEMENT]).bytes(next.0));
     }
+}
 
-    pub(crate) fn decode(id: RequestId, version: u64, mut fields: FieldReader<'a>) -> Option<Box<Self>> {
-        // Fields are read in the order in which they are written here.
-        let mut request = Box::new(Self {
-            id,
-            version,
-            state: State::decode(&mut fields)?,
-            digest: fields.bits()?,
-            order: fields.bits()?,
-            fingerprint: fields.bits()?,
-            created: Stamp { at: fields.number()?, era: fields.number()? },
-            expires_at: fields.number()?,
-            approval_lifetime: fields.number()?,
-            keep_until: fields.number()?,
-            subject: Subject {
-                tool: fields.text()?,
-                destination: fields.optional()?,
-                scope: fields.optional()?,
-                call_id: fields.optional()?,
-                requester: fields.optional()?,
-            },
-            rule: fields.text()?,
-            reason: fields.text()?.into(),
-            votes: Vec::new(),
-            purpose: None,
-            is_news: false,
-            secrets: Vec::new(),
-            requirements: Requirements::default(),
-            ran: None,
-            edit: None,
-            replacement: None,
-            flags: 0,
-        });
-        while let Some(kind) = fields.byte() {
-            request.decode_record(kind, &mut fields)?;
-        }
-        Some(request)
-    }
-
-    fn decode_record(&mut self, kind: u8, fields: &mut FieldReader<'a>) -> Option<()> {
-        match kind {
-            0 | 1 => {
-                let cast = Stamp { at: fields.number()?, era: fields.number()? };
-                let (expires_at, by, note) = (fields.number()?, fields.text()?, fields.optional()?);
-                let (scheme, proof) = (fields.byte()?, Proof { key: fields.bits()?, mac: fields.bits()? });
-                let signature = match scheme {
-                    HMAC => None,
-                    SIGNED => Some(fields.sized()?),
-                    _ => return None,
-                };
-                self.votes.push(Vote { approved: kind == 1, by, cast, expires_at, note, proof, signature });
-            }
-            FLAGS => self.flags = fields.byte()?,
-            REQUIREMENTS => self.requirements = Requirements(fields.sized()?),
-            PURPOSE => self.purpose = fields.optional()?,
-            SECRET => self.secrets.push(fields.text()?),
-            RAN => {
-                let State::Spent(ending) = State::decode(fields)? else { return None };
-                self.ran = Some(Ran { ending, at: fields.number()? });
-            }
-            EDIT => {
-                self.edit = Some(Edit {
-                    is_parsed: fields.byte()? == 1,
-                    count: fields.byte()?,
-                    original: fields.bits()?,
-                    by: fields.text()?,
-                    field_summary: fields.sized()?.into(),
-                });
-            }
-            REPLACEMENT => self.replacement = Some(fields.bits()?),
-            _ => return None,
-        }
-        Some(())
+impl Subject<'_> {
+    pub(super) fn entry(
+        &self,
+        at: u64,
+        event: &str,
+        request: Option<RequestId>,
+        fingerprint: Option<Tag>,
+    ) -> Entry {
+        let entry = Entry::new(at, event)
+            .text("tool", self.tool)
+            .hex("request", request)
+            .hex("fingerprint", fingerprint);
+        let entry = entry.text("destination", self.destination).text("scope", self.scope);
+        entry.text("callId", self.call_id).text("requester", self.requester)
     }
 }

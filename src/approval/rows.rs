@@ -1,22 +1,30 @@
 //! The rows of a store. The first byte of a key is its shard: all rows of one change share it.
 
+use std::collections::BTreeMap;
 use std::fmt;
-use std::ops::Range;
+use std::rc::Rc;
+
+use serde::{Serialize, Serializer};
 
 use super::RequestId;
 use crate::Digest;
-use crate::append::push_bytes;
 use crate::crypto::bits::Bits;
 use crate::crypto::keys::Key;
 use crate::fields::FieldWriter;
+use crate::protocol::List;
 
 /// The first byte of every row.
-pub(super) const FORMAT: u8 = 1;
+pub const FORMAT: u8 = 1;
 
 /// A request's key is its id. Every other key ends in a letter for its kind.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(
+    feature = "schema",
+    derive(schemars::JsonSchema),
+    schemars(with = "String", inline, description = "")
+)]
 pub struct RowKey {
-    pub(super) name: Bits<16>,
+    name: Bits<16>,
     kind: Option<u8>,
 }
 
@@ -34,7 +42,7 @@ impl<'a> Scope<'a> {
 
     fn key(self, name: &[u8], kind: u8, key: Option<&Key>) -> RowKey {
         let mut bytes = Vec::with_capacity(128);
-        push_bytes(FieldWriter(&mut bytes).text(self.name).0, name);
+        FieldWriter(&mut bytes).text(self.name).0.extend_from_slice(name);
         let mut name = key.map_or_else(|| Bits::of(blake3::hash(&bytes).into()), |key| key.index.tag(&bytes));
         name.0[0] = self.shard;
         RowKey { name, kind: Some(kind) }
@@ -48,6 +56,16 @@ impl<'a> Scope<'a> {
     /// Points at the latest request for an action. Keyed, since a digest could confirm a guessed password.
     pub fn action(self, key: &Key, digest: Digest) -> RowKey {
         self.key(&digest.0, b'm', Some(key))
+    }
+
+    /// Points at the request that an action had under a call id, before another action took the id.
+    pub fn earlier_call(self, key: &Key, call_id: &str, digest: Digest) -> RowKey {
+        self.key(&[&digest.0, call_id.as_bytes()].concat(), b'c', Some(key))
+    }
+
+    /// Points at the latest request for an action that was rejected.
+    pub fn rejection(self, key: &Key, digest: Digest) -> RowKey {
+        self.key(&digest.0, b'r', Some(key))
     }
 
     /// Counts a tool's allowed calls.
@@ -71,96 +89,100 @@ pub struct CallRows {
     pub call: Option<RowKey>,
     /// Under each key of the ring, the current one first. Empty if the action is not remembered.
     pub actions: Vec<RowKey>,
+    /// Likewise. Empty if the call has no scope.
+    pub rejections: Vec<RowKey>,
     /// Of a call in the allow lane.
     pub quota: Option<RowKey>,
-    /// Of any other call, if pending requests have a cap.
+    /// Of a call in the confirm lane, if pending requests have a cap.
     pub waiting: Option<RowKey>,
 }
 
 impl RowKey {
-    pub fn request(id: RequestId) -> Self {
+    /// The row of the store's own settings.
+    pub(crate) const SETTINGS: Self = Self { name: Bits::ZERO, kind: Some(b's') };
+
+    pub(crate) fn request(id: RequestId) -> Self {
         Self { name: id, kind: None }
     }
 
-    pub fn parse(text: &[u8]) -> Option<Self> {
-        match text.split_at_checked(32)? {
+    pub(crate) fn is_request(&self) -> bool {
+        self.kind.is_none()
+    }
+
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        match text.as_bytes().split_at_checked(32)? {
             (name, kind @ ([] | [_])) => Some(Self { name: Bits::parse(name)?, kind: kind.first().copied() }),
             _ => None,
         }
-    }
-
-    /// Appends the key's text, which is ASCII.
-    pub fn push_text(&self, out: &mut Vec<u8>) {
-        self.name.push_hex(out);
-        out.extend(self.kind);
     }
 }
 
 impl fmt::Display for RowKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.name)?;
-        self.kind.iter().try_for_each(|kind| write!(f, "{}", char::from(*kind)))
+        self.name.fmt(f)?;
+        self.kind.map_or(Ok(()), |kind| char::from(kind).fmt(f))
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct Row<'a> {
-    pub key: RowKey,
-    /// Zero when absent.
+impl Serialize for RowKey {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.is_request() { self.name.serialize(serializer) } else { serializer.collect_str(self) }
+    }
+}
+
+/// A row in the clear.
+#[derive(Default)]
+pub struct Row {
+    /// It is zero when the row is absent.
     pub version: u64,
-    /// Empty when absent, or when it failed to decrypt.
-    pub value: &'a [u8],
-    /// Only after [`Step::NeedArgs`](super::Step::NeedArgs), and then empty if they cannot be had.
-    pub args: Option<&'a [u8]>,
+    /// It is empty when the row is absent, or failed to decrypt.
+    pub value: Vec<u8>,
+    /// They are here only once they have been asked for, and are then empty if they cannot be had.
+    pub args: Option<Rc<Vec<u8>>>,
     /// The store may have lost later versions, as when it has failed over since this one was written.
     pub doubted: bool,
+    pub epoch: Option<String>,
 }
 
-/// What a store may know of a row that it cannot read.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Role {
-    Plain,
-    /// A request that waits for a decision.
-    Pending,
-    /// A request that has started, and whose outcome is not known.
-    Started,
-    /// Whoever loads this row will want that one next.
-    Pointer(RowKey),
-}
-
-pub struct Write {
-    pub key: RowKey,
-    /// Valid only if the stored version is one less.
-    pub version: u64,
-    pub(super) value: Range<usize>,
-    /// When the store may drop the row.
-    pub keep_until: u64,
-    pub role: Role,
-    /// When the store may drop the arguments beside the row; zero for now. If this is not zero in a
-    /// row's first version, the host stores the tape of the proposal's arguments there.
-    pub args_until: u64,
-}
-
-/// The writes of one change. The buffers are kept from one change to the next.
+/// The next version of a row, with what [`crate::protocol::Write`] tells a store about it.
 #[derive(Default)]
-pub struct Writes {
-    pub(super) list: Vec<Write>,
-    pub(super) values: Vec<u8>,
+pub struct Write {
+    pub row: Row,
+    pub keep_until: u64,
+    pub args_until: u64,
+    pub is_open: bool,
+    pub list: Option<List>,
+    pub labels: Vec<String>,
+    pub target: Option<RowKey>,
 }
 
-impl Writes {
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&Write, &[u8])> {
-        self.list.iter().map(|write| (write, self.values.get(write.value.clone()).unwrap_or_default()))
+impl Write {
+    pub fn new(version: u64, keep_until: u64, fill: impl FnOnce(&mut FieldWriter<'_>)) -> Self {
+        let mut value = Vec::with_capacity(384);
+        fill(FieldWriter(&mut value).bytes([FORMAT]));
+        Self { row: Row { version, value, ..Row::default() }, keep_until, ..Self::default() }
+    }
+}
+
+/// The rows that a call can see: those that were loaded, under what earlier calls of its commit have written.
+#[derive(Clone, Copy)]
+pub struct Rows<'a> {
+    pub loaded: &'a BTreeMap<RowKey, Row>,
+    /// Each with its place among the commit's writes.
+    pub written: &'a BTreeMap<RowKey, (usize, Write)>,
+}
+
+impl<'a> Rows<'a> {
+    pub fn get(self, key: RowKey) -> Option<&'a Row> {
+        self.written.get(&key).map(|(_, write)| &write.row).or_else(|| self.loaded.get(&key))
     }
 
-    pub(super) fn clear(&mut self) {
-        self.list.clear();
-        self.values.clear();
-    }
-
-    pub(super) fn value(&mut self, fill: impl FnOnce(&mut FieldWriter<'_>)) -> Range<usize> {
-        let start = self.values.len();
-        fill(FieldWriter(&mut self.values).bytes([FORMAT]));
-        start..self.values.len()
+    pub fn args(self, key: RowKey) -> Option<&'a [u8]> {
+        let args = match self.written.get(&key) {
+            Some((_, write)) if write.args_until == 0 => return Some(&[]),
+            Some((_, write)) if write.row.args.is_some() => &write.row.args,
+            _ => &self.loaded.get(&key)?.args,
+        };
+        args.as_deref().map(Vec::as_slice)
     }
 }

@@ -1,32 +1,58 @@
-//! A proposed call: find the request that answers for it.
+//! A proposed call, and the answer that its request gives.
 
 use super::block::UNREADABLE;
-use super::call::Checked;
-use super::request::{Flag, Ran, State};
+use super::job::{Checked, Claim, Proposal};
+use super::open::held;
+use super::request::{Flag, State};
 use super::rows::Scope;
-use super::transaction::{Found, Halt, Transaction};
-use super::{Caller, Claim, Outcome, Proposal, Request, RequestId, RowKey};
+use super::transaction::{Change, Found, Halt, Transaction};
+use super::{Request, RequestId, RowKey, Subject};
 use crate::approver::Requirements;
 use crate::crypto::keys::Tag;
-use crate::{Code, Lane, Token, Verdict};
+use crate::crypto::token::Token;
+use crate::protocol::{Answer, RunCall};
+use crate::{Code, Lane, Verdict};
 
-pub type Answer<'a> = Result<Outcome<'a>, Halt>;
+pub type Decided = Result<Answer, Halt>;
 
 /// A proposal whose action is valid.
 #[derive(Clone, Copy)]
 pub struct Run<'a> {
+    pub call: &'a RunCall,
     pub proposal: &'a Proposal,
     pub checked: &'a Checked,
-    pub caller: &'a Caller,
     pub verdict: &'a Verdict,
     pub scope: Scope<'a>,
 }
 
+impl RunCall {
+    pub(super) fn subject<'a>(&'a self, destination: Option<&'a str>) -> Subject<'a> {
+        Subject {
+            tool: &self.tool,
+            destination,
+            scope: self.options.scope.as_deref(),
+            call_id: self.options.call_id.as_deref(),
+            requester: self.options.requester.as_deref(),
+        }
+    }
+}
+
 impl<'a> Run<'a> {
-    pub fn of(proposal: &'a Proposal, checked: &'a Checked) -> Self {
-        let caller = &proposal.caller;
-        let scope = Scope { name: caller.scope.as_deref(), shard: proposal.shard };
-        Self { proposal, checked, caller, verdict: &checked.verdict, scope }
+    pub fn of(call: &'a RunCall, proposal: &'a Proposal, checked: &'a Checked) -> Self {
+        let scope = Scope { name: call.options.scope.as_deref(), shard: proposal.shard };
+        Self { call, proposal, checked, verdict: &checked.verdict, scope }
+    }
+
+    pub fn lane(&self) -> Lane {
+        self.verdict.ruling.lane
+    }
+
+    pub fn may_be_retry(&self) -> bool {
+        self.call.options.may_be_retry == Some(true)
+    }
+
+    pub fn subject(&self) -> Subject<'a> {
+        self.call.subject(self.verdict.destination.as_deref())
     }
 
     /// The request is for this action, or is an edit of it.
@@ -35,7 +61,7 @@ impl<'a> Run<'a> {
         request.digest == digest || request.edit.as_ref().is_some_and(|edit| edit.original == digest)
     }
 
-    fn is_for(&self, request: &Request<'_>) -> bool {
+    pub fn is_for(&self, request: &Request<'_>) -> bool {
         self.is_behind(request) && request.subject.scope == self.scope.name
     }
 
@@ -45,47 +71,46 @@ impl<'a> Run<'a> {
 }
 
 impl<'a> Transaction<'_, 'a> {
-    pub fn run(&mut self, proposal: &'a Proposal) -> Answer<'a> {
-        let checked = match &proposal.checked {
-            Ok(checked) => checked,
-            Err(fault) => return self.block_invalid(proposal, fault),
-        };
-        let run = &Run::of(proposal, checked);
-        let Run { caller, verdict, .. } = run;
-        if caller.dry_run {
+    pub fn run(&mut self, call: &'a RunCall, proposal: &'a Proposal) -> Decided {
+        let answer = match &proposal.checked {
+            Ok(checked) => self.run_checked(&Run::of(call, proposal, checked)),
+            Err(fault) => self.block_invalid(call, fault),
+        }?;
+        if call.only_hold && !matches!(answer, Answer::Pending(_) | Answer::ParseEdit { .. }) {
+            self.change = Change::default();
+            return Ok(Answer::Nothing);
+        }
+        Ok(answer)
+    }
+
+    fn run_checked(&mut self, run: &Run<'a>) -> Decided {
+        let verdict = run.verdict;
+        if run.call.options.dry_run == Some(true) {
             return self.dry_run(run);
         }
-        match (verdict.ruling.lane, &caller.claim) {
-            (Lane::Deny, _) => {
-                let code = if verdict.unlisted { Code::UnknownTool } else { Code::Denied };
-                self.block(run, None, code, &verdict.ruling.reason)
+        if run.lane() == Lane::Deny {
+            let code = if verdict.unlisted { Code::UnknownTool } else { Code::Denied };
+            return self.block(run, None, code, &verdict.ruling.reason);
+        }
+        match &run.proposal.claim {
+            Some(Claim::Malformed) => self.block(run, None, Code::MalformedToken, "the token is malformed"),
+            Some(Claim::Token(token)) => self.redeem(run, token),
+            Some(Claim::Awaited(id)) => self.resume_awaited(run, *id),
+            Some(Claim::Edited(id)) => {
+                self.resume_edited(run, *id)?.map_or_else(|| self.resume_awaited(run, *id), Ok)
             }
-            (_, Some(Claim::Malformed)) => {
-                self.block(run, None, Code::MalformedToken, "the token is malformed")
-            }
-            (_, Some(Claim::Token(token))) => self.redeem(run, token),
-            (_, Some(Claim::Awaited(id))) => self.resume_awaited(run, *id),
-            (_, Some(Claim::Edited(id))) => match self.resume_edited(run, *id)? {
-                Some(outcome) => Ok(outcome),
-                None => self.resume_awaited(run, *id),
-            },
-            (Lane::Read, None) => self.start_read(run),
-            (_, None) => self.find_or_open(run),
+            None => self.find_or_open(run),
         }
     }
 
-    pub fn only_hold(&mut self, proposal: &'a Proposal) -> Answer<'a> {
-        let outcome = self.run(proposal)?;
-        if matches!(outcome, Outcome::Pending(_) | Outcome::Edited { .. }) {
-            return Ok(outcome);
-        }
-        self.writes.clear();
-        self.log.abandon_change();
-        self.log.next_change();
-        Ok(Outcome::Nothing)
+    /// Asks in one round trip for a request that the call has named and for what could overrule it.
+    fn need_claimed(&self, run: &Run<'a>, id: RequestId) -> Result<(), Halt> {
+        let rejections = self.rows_of(run).rejections.iter().filter(|_| id.0[0] == run.scope.shard);
+        self.need(rejections.copied().chain([RowKey::request(id)]))
     }
 
-    fn resume_awaited(&mut self, run: &Run<'a>, id: RequestId) -> Answer<'a> {
+    fn resume_awaited(&mut self, run: &Run<'a>, id: RequestId) -> Decided {
+        self.need_claimed(run, id)?;
         match self.latest(self.request(id)?)? {
             Found::Some(request) => self.resume(run, request, false),
             Found::Unreadable => self.block(run, Some(id), Code::BadSignature, UNREADABLE),
@@ -93,97 +118,34 @@ impl<'a> Transaction<'_, 'a> {
         }
     }
 
-    fn redeem(&mut self, run: &Run<'a>, token: &Token) -> Answer<'a> {
-        let found = self.keys.find(token.proof.key).map(|_| self.request(token.request)).transpose()?;
-        match found {
-            Some(Found::Some(request))
-                if request
-                    .votes
-                    .iter()
-                    .any(|vote| vote.proof.verifies(&token.proof) && self.is_approval(&request, vote)) =>
-            {
-                match request.replacement {
-                    Some(next) => self.resume_awaited(run, next),
-                    None => self.resume(run, request, true),
-                }
-            }
-            Some(Found::Unreadable) => self.block(run, Some(token.request), Code::BadSignature, UNREADABLE),
-            Some(Found::Nothing) => {
-                self.block(run, None, Code::UnknownToken, "the token's request is not known here")
-            }
-            _ => self.block(run, None, Code::BadSignature, "the token's signature is not valid"),
+    fn redeem(&mut self, run: &Run<'a>, token: &Token) -> Decided {
+        let forged = "the token's signature is not valid";
+        if self.keys.find(token.proof.key).is_none() {
+            return self.block(run, None, Code::BadSignature, forged);
         }
-    }
-
-    fn find_or_open(&mut self, run: &Run<'a>) -> Answer<'a> {
-        let call_key = self.need_rows_of(run)?.call;
-        match call_key.map(|key| self.follow(key)).transpose()? {
-            Some(Found::Unreadable) => return self.block(run, None, Code::BadSignature, UNREADABLE),
-            Some(Found::Some(mut request)) => {
-                self.check_wait(&mut request);
-                if !run.is_for(&request) || matches!(request.state, State::Spent(_)) || self.stands(&request)
-                {
-                    return self.resume(run, request, false);
-                }
+        self.need_claimed(run, token.request)?;
+        let request = match self.request(token.request)? {
+            Found::Some(request) => request,
+            Found::Unreadable => return self.block(run, Some(token.request), Code::BadSignature, UNREADABLE),
+            Found::Nothing => {
+                return self.block(run, None, Code::UnknownToken, "the token's request is not known here");
             }
-            _ => {}
-        }
-        let mut earlier = match self.recall(run)? {
-            Found::Some(request) if run.scope.name.is_some() => request,
-            found => return self.open(run, !matches!(found, Found::Nothing), None),
         };
-        if call_key.is_none() {
-            self.check_wait(&mut earlier);
-        }
-        // A rejection holds for the action, so that a new call id cannot nag the approver.
-        if self.stands(&earlier) && (call_key.is_none() || earlier.state == State::Rejected) {
-            return self.resume(run, earlier, false);
-        }
-        if let Some(key) = call_key
-            && run.caller.may_be_retry
-            && earlier.is_orphaned()
-            && !self.has_waited_out(&earlier)
+        if !request
+            .votes
+            .iter()
+            .any(|vote| vote.proof.verifies(&token.proof) && self.is_approval(&request, vote))
         {
-            return self.adopt(run, key, earlier);
+            return self.block(run, None, Code::BadSignature, forged);
         }
-        if run.caller.may_be_retry
-            && let Some(outcome) = self.tell_of_repeat(run, &earlier)?
-        {
-            return Ok(outcome);
+        match request.replacement {
+            Some(next) => self.resume_awaited(run, next),
+            None => self.resume(run, request, true),
         }
-        let ran = match earlier.state {
-            _ if earlier.digest != run.checked.digest => None,
-            State::Spent(ending) => Some(Ran { at: earlier.started_about(), ending }),
-            _ => earlier.ran,
-        };
-        self.open(run, true, ran)
     }
 
-    /// A paused call that is resumed and still has to wait cannot pause again, so the model is told to repeat it.
-    pub fn orphans(&self, run: &Run<'a>) -> bool {
-        let Caller { may_be_retry, only_hold, claim, .. } = run.caller;
-        let is_known = |key| self.row(key).is_ok_and(|row| row.version > 0);
-        *may_be_retry && !only_hold && claim.is_none() && self.rows_of(run).call.is_some_and(is_known)
-    }
-
-    /// Gives an open request to the repeat of its call. A second request would let the action run twice.
-    #[cold]
-    fn adopt(&mut self, run: &Run<'a>, call_key: RowKey, request: Box<Request<'a>>) -> Answer<'a> {
-        self.point(call_key, request.id, request.latest_start())?;
-        // Being told of an edit makes no entry, and a change without one is not stored.
-        if request.digest != run.checked.digest {
-            self.entry_of("held", &request).end();
-        }
-        self.resume(run, request, false)
-    }
-
-    /// Whether a request still answers for its action, so that no new one is opened.
-    fn stands(&self, request: &Request<'_>) -> bool {
-        !request.state.has_ended() || (request.state == State::Rejected && self.now < request.expires_at)
-    }
-
-    /// Answers from the request that the caller has named. `verified`: its approval has been checked.
-    fn resume(&mut self, run: &Run<'a>, mut request: Box<Request<'a>>, verified: bool) -> Answer<'a> {
+    /// Answers from the request that the caller has named. `is_verified`: its approval has been checked.
+    pub fn resume(&mut self, run: &Run<'a>, mut request: Box<Request<'a>>, is_verified: bool) -> Decided {
         let id = Some(request.id);
         if !run.is_behind(&request) {
             return self.block(
@@ -199,42 +161,53 @@ impl<'a> Transaction<'_, 'a> {
         self.check_wait(&mut request);
         let is_edit = request.digest != run.checked.digest;
         // A lapsed edit's arguments may have been dropped, which must not pass for tampering.
-        if is_edit && request.state == State::Approved && !self.is_in_time(run, &request) {
+        let is_late = match request.state {
+            State::Approved => is_edit && !self.is_in_time(run, &request),
+            State::Suspended => self.has_lapsed(&request),
+            _ => false,
+        };
+        if is_late {
             self.expire(&mut request);
         }
+        // Of two decisions on one action, the later one holds.
+        if !is_edit
+            && !matches!(request.state, State::Spent(_) | State::Rejected)
+            && let Some(rejected) = self.standing_rejection(run)?
+            && request.overrides != Some(rejected.id)
+        {
+            self.end_early(&mut request, "the same action was rejected in another request")?;
+            return self.block_rejected(run, &rejected);
+        }
+        let is_proved =
+            || is_verified || request.votes.last().is_some_and(|vote| self.is_approval(&request, vote));
         match request.state {
-            State::Pending | State::Approved if is_edit => self.redirect(run, &request),
-            State::Pending if request.requirements != run.requirements() => {
-                self.adopt_requirements(run, &mut request);
-                self.reopen(run, request)
-            }
-            State::Pending => {
-                if self.orphans(run) && !request.is_orphaned() {
-                    request.flags |= Flag::Orphaned as u8;
-                    let expires_at = request.expires_at;
-                    self.enter(&mut request, State::Pending, expires_at);
-                }
-                if run.caller.claim.is_none() {
-                    self.entry_of("held", &request).end();
-                }
-                Ok(Outcome::Pending(request))
-            }
-            State::Approved
-                if verified || request.votes.last().is_some_and(|vote| self.is_approval(&request, vote)) =>
-            {
-                self.spend(run, request)
-            }
-            State::Approved | State::Replaced => {
+            State::Pending | State::Approved | State::Suspended if is_edit => self.redirect(run, &request),
+            State::Pending => self.keep_waiting(run, request),
+            State::Approved if is_proved() => self.spend(run, request),
+            State::Suspended if request.votes.is_empty() || is_proved() => self.go_on(run, request),
+            State::Approved | State::Suspended | State::Replaced => {
                 self.block(run, id, Code::BadSignature, "the stored approval's signature is not valid")
             }
-            State::Rejected => {
-                let (by, note) = request.votes.last().map_or(("someone", None), |vote| (vote.by, vote.note));
-                let cause = format!("{by} rejected this action: {}", note.unwrap_or("no reason given"));
-                self.block(run, id, Code::Rejected, &cause)
-            }
-            State::Expired => self.block(run, id, Code::Expired, request.why_expired()),
+            State::Rejected => self.block_rejected(run, &request),
+            State::Expired => self.block_expired(run, &mut request),
             State::Spent(ending) => self.block_spent(run, &request, ending),
         }
+    }
+
+    fn keep_waiting(&mut self, run: &Run<'a>, mut request: Box<Request<'a>>) -> Decided {
+        if !request.requirements.ask_the_same_as(run.requirements()) {
+            self.adopt_requirements(run, &mut request);
+            return self.reopen(run, request);
+        }
+        if self.orphans(run) && self.rows_of(run).call.is_some() && !request.has(Flag::Orphaned) {
+            request.flags |= Flag::Orphaned as u8;
+            let expires_at = request.expires_at;
+            self.enter(&mut request, State::Pending, expires_at);
+        }
+        if run.proposal.claim.is_none() {
+            self.record(request.entry(self.now, "held"));
+        }
+        Ok(held(&request, false))
     }
 
     pub fn fingerprint(&self, run: &Run<'_>) -> Tag {

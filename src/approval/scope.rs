@@ -1,5 +1,6 @@
 //! What a scope keeps besides its requests: how many of them wait, and the latest decisions.
 
+use super::request::Flag;
 use super::rows::Scope;
 use super::tally::Tally;
 use super::transaction::{Found, Halt, Transaction};
@@ -24,15 +25,19 @@ impl<'a> Request<'a> {
     }
 
     pub(super) fn waiting_key(&self) -> Option<RowKey> {
-        self.is_counted().then(|| self.scope().waiting())
+        self.has(Flag::Counted).then(|| self.scope().waiting())
     }
 }
 
 impl<'a> Transaction<'_, 'a> {
     /// Pending requests by when they expire. An unreadable count starts over: it guards no side effect.
-    pub fn waiting(&self, key: RowKey) -> Result<Tally, Halt> {
+    pub fn waiting(&self, key: RowKey, request: &Request<'_>) -> Result<Tally, Halt> {
         Ok(match self.row(key)?.decode(|fields| Tally::decode(fields, self.now)) {
-            Found::Some(tally) => tally,
+            Found::Some(mut tally) => {
+                // Requests that a wrong clock dated in the future would otherwise count until then.
+                tally.drop_after(self.now + request.lifetime() + self.policy.remember);
+                tally
+            }
             _ => Tally::default(),
         })
     }
@@ -45,7 +50,7 @@ impl<'a> Transaction<'_, 'a> {
         change: fn(&mut Tally, u64),
     ) -> Result<(), Halt> {
         let Some(key) = key else { return Ok(()) };
-        let mut tally = self.waiting(key)?;
+        let mut tally = self.waiting(key, request)?;
         change(&mut tally, request.expires_at);
         // Kept past its last request, so that a version is not soon used for a second time.
         let keep_until = tally.latest().unwrap_or(self.now) + self.policy.remember;
@@ -67,13 +72,15 @@ impl<'a> Transaction<'_, 'a> {
     }
 
     /// Loads what [`Self::leave_pending`] changes. A decision does so first, since it would otherwise be signed twice.
-    pub fn need_to_decide(&self, request: &Request<'a>) -> Result<DecisionRows, Halt> {
-        let (past_decisions, waiting) = (request.past_decisions_key(), request.waiting_key());
-        match past_decisions {
-            Some(key) => self.need_with_args(request.id, [key].into_iter().chain(waiting)),
-            None => self.need(waiting),
+    pub fn need_to_decide(&self, request: &Request<'a>, more: &[RowKey]) -> Result<DecisionRows, Halt> {
+        let rows =
+            DecisionRows { past_decisions: request.past_decisions_key(), waiting: request.waiting_key() };
+        let keys = more.iter().copied().chain(rows.waiting);
+        match rows.past_decisions {
+            Some(key) => self.need_with_args(request.id, keys.chain([key])),
+            None => self.need(keys),
         }?;
-        Ok(DecisionRows { past_decisions, waiting })
+        Ok(rows)
     }
 
     /// Takes a request off its scope's count, and notes its last vote for the reviews of later ones.
@@ -82,8 +89,8 @@ impl<'a> Transaction<'_, 'a> {
         let (Some(key), Some(vote)) = (rows.past_decisions, request.votes.last()) else { return Ok(()) };
         let args = Args::from_tape(self.tape(request.id)?);
         let Ok(args) = args.value() else { return Ok(()) };
-        let (field_summary, earlier) =
-            (Outline::of(args, &request.secrets).field_summary(), self.past_decisions_at(key)?);
+        let field_summary = Outline::of(args, &request.secrets).field_summary();
+        let earlier = self.past_decisions_at(key)?;
         let decision = PastDecision {
             request: request.id,
             digest: request.digest,

@@ -40,12 +40,48 @@ impl Tally {
 
     pub fn add(&mut self, at: u64) {
         match self.minute(at) {
-            Some((last, count)) => (*last, *count) = (at.max(*last), *count + 1),
+            Some((last, count)) => {
+                *last = at.max(*last);
+                *count += 1;
+            }
             None => self.0.push((at, 1)),
         }
     }
 
     pub fn remove(&mut self, at: u64) {
-        self.minute(at).into_iter().for_each(|(_, count)| *count -= 1);
+        if let Some((_, count)) = self.minute(at) {
+            *count = count.saturating_sub(1);
+        }
+    }
+
+    /// Dates at `to` whatever is dated after `latest`, and says whether anything was.
+    pub fn redate(&mut self, latest: u64, to: u64) -> bool {
+        let misdated: u64 = self.0.extract_if(.., |(last, _)| *last > latest).map(|(_, count)| count).sum();
+        if misdated > 0 {
+            self.0.push((to, misdated));
+        }
+        misdated > 0
+    }
+
+    pub fn drop_after(&mut self, latest: u64) {
+        self.0.retain(|(last, _)| *last <= latest);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thing_counts_until_its_minute_has_passed() {
+        let mut tally = Tally::default();
+        for at in [1, 2, MINUTE, 9 * MINUTE] {
+            tally.add(at);
+        }
+        assert!(tally.redate(2 * MINUTE, MINUTE + 1));
+        let mut bytes = Vec::new();
+        tally.encode(&mut FieldWriter(&mut bytes));
+        let total_after = |time| Tally::decode(FieldReader(&bytes), time).unwrap().total();
+        assert_eq!([0, 1, 2, MINUTE, MINUTE + 1].map(total_after), [4, 4, 2, 1, 0]);
     }
 }

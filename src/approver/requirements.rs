@@ -80,6 +80,15 @@ impl<'a> Requirements<'a> {
         iter::from_fn(move || Requirement::decode(&mut fields))
     }
 
+    /// Whether both ask the same of the approvers. A familiar host only informs the review.
+    pub fn ask_the_same_as(self, other: Self) -> bool {
+        let is_binding = |requirement: &Requirement<'_>| !matches!(requirement, Requirement::Familiar(_));
+        let covers = |one: Self, other: Self| {
+            other.iter().filter(is_binding).all(|wanted| one.iter().any(|own| own == wanted))
+        };
+        covers(self, other) && covers(other, self)
+    }
+
     /// Each of them must be met.
     pub fn quorums(self) -> impl Iterator<Item = Quorum<'a>> {
         self.iter().filter_map(|requirement| {

@@ -7,6 +7,7 @@ use crate::args::escape::push_quoted;
 use crate::crypto::bits::Bits;
 use crate::{Args, Code, Error, Limits};
 
+/// SHA-256 of an action's canonical text.
 pub type Digest = Bits<32>;
 
 /// Stands for the order of the keys in the arguments, which the digest leaves out.
@@ -18,29 +19,19 @@ const LONGEST_TOOL_NAME: usize = 256;
 pub trait HostSha256 {
     /// From this size of arguments, calling it costs less than it saves.
     fn least_bytes(&self) -> usize;
+    /// Hashes the next bytes.
     fn update(&self, bytes: &[u8]);
     /// Hashes the last bytes, and starts over.
     fn finish(&self, bytes: &[u8]) -> Option<Digest>;
 }
 
+/// A proposed tool call.
 #[derive(Clone, Debug)]
 pub struct Action<'a> {
+    /// The tool's name.
     pub tool: &'a str,
+    /// Its arguments.
     pub args: Args<'a>,
-}
-
-/// Why a host could not make an [`Action`] of what it was given.
-#[derive(Clone, Debug)]
-pub struct Fault {
-    pub error: Error,
-    /// What the audit says in place of a message that may quote an argument.
-    pub redacted: Option<String>,
-}
-
-impl From<Error> for Fault {
-    fn from(error: Error) -> Self {
-        Self { error, redacted: None }
-    }
 }
 
 pub(crate) fn check_tool_name(tool: &str) -> Result<(), Error> {

@@ -3,7 +3,6 @@
 use std::cmp::Ordering;
 
 use super::{Limits, Object, Value};
-use crate::append::{first_word, push_bytes, push_integer};
 use crate::args::escape::{push_escaped, push_quoted};
 use crate::{Code, Error};
 
@@ -45,9 +44,16 @@ pub(super) fn sort(members: &mut [Member<'_>]) {
 
 impl<'w, 'a> Writer<'w, 'a> {
     pub fn new(order: Order, limits: &'w Limits, sink: &'w mut dyn FnMut(&[u8])) -> Self {
-        let (text, positions, members) =
-            (Vec::with_capacity(512), Vec::with_capacity(64), Vec::with_capacity(16));
-        Self { text, positions, order, limits, sink, sunk: 0, start: 0, members }
+        Self {
+            text: Vec::with_capacity(512),
+            positions: Vec::with_capacity(64),
+            order,
+            limits,
+            sink,
+            sunk: 0,
+            start: 0,
+            members: Vec::with_capacity(16),
+        }
     }
 
     pub fn args(&mut self, value: Value<'a>) -> Result<(), Error> {
@@ -153,9 +159,9 @@ pub fn to_string(value: Value<'_>, order: Order, limits: &Limits) -> Result<Stri
 fn push_number(out: &mut Vec<u8>, number: f64) -> Result<(), Error> {
     let whole = number as i32;
     if f64::from(whole) == number {
-        push_integer(out, whole);
+        out.extend_from_slice(itoa::Buffer::new().format(whole).as_bytes());
     } else if number.is_finite() {
-        push_bytes(out, ryu_js::Buffer::new().format_finite(number).as_bytes());
+        out.extend_from_slice(ryu_js::Buffer::new().format_finite(number).as_bytes());
     } else {
         return Err(Error::new(Code::InvalidAction, "args holds a number that is not finite"));
     }
@@ -164,18 +170,10 @@ fn push_number(out: &mut Vec<u8>, number: f64) -> Result<(), Error> {
 
 /// Orders UTF-8 strings by their UTF-16 code units. That is byte order, except that U+E000..U+FFFF
 /// (first byte EE or EF) comes after the supplementary planes (F0..F4).
-#[inline(never)]
-fn utf16_order(mut a: &[u8], mut b: &[u8]) -> Ordering {
+fn utf16_order(a: &[u8], b: &[u8]) -> Ordering {
     let rank = |byte: u8| if byte & 0xfe == 0xee { byte + 0x10 } else { byte };
-    loop {
-        let (x, y) = (first_word(a, 0), first_word(b, 0));
-        if x != y {
-            let shift = (x ^ y).trailing_zeros() & !7;
-            return rank((x >> shift) as u8).cmp(&rank((y >> shift) as u8));
-        }
-        match (a.get(8..), b.get(8..)) {
-            (Some(rest_a), Some(rest_b)) => (a, b) = (rest_a, rest_b),
-            _ => return a.len().cmp(&b.len()),
-        }
+    match a.iter().zip(b).find(|(x, y)| x != y) {
+        Some((x, y)) => rank(*x).cmp(&rank(*y)),
+        None => a.len().cmp(&b.len()),
     }
 }

@@ -1,18 +1,22 @@
 //! JSON strings, spelt as RFC 8785 spells them.
 
-use crate::append::first_word;
+use std::borrow::Cow;
 
-const ONES: u64 = u64::MAX / 255;
+/// So many bytes are tested at once, which the compiler does in one vector.
+const BLOCK: usize = 16;
 
-/// Sets the top bit of the first byte in `word` that needs an escape. Later bits may be wrong.
-fn first_special(word: u64) -> u64 {
-    let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit);
-    let (quote, backslash) = (word ^ (ONES * 0x22), word ^ (ONES * 0x5c));
-    (below(word, 0x20) | below(quote, 1) | below(backslash, 1)) & !word & (ONES << 7)
+fn needs_escape(byte: u8) -> bool {
+    byte < 0x20 || byte == b'"' || byte == b'\\'
 }
 
-#[inline(always)]
-fn push_special(out: &mut Vec<u8>, byte: u8) {
+/// How many bytes at the start of `text` need no escape.
+fn plain_length(text: &[u8]) -> usize {
+    let is_plain = |block: &&[u8; BLOCK]| !block.iter().fold(false, |any, byte| any | needs_escape(*byte));
+    let blocks = text.as_chunks().0.iter().take_while(is_plain).count() * BLOCK;
+    blocks + text.iter().skip(blocks).take_while(|byte| !needs_escape(**byte)).count()
+}
+
+fn push_escape(out: &mut Vec<u8>, byte: u8) {
     let short = match byte {
         b'"' | b'\\' => byte,
         0x08 => b'b',
@@ -21,30 +25,32 @@ fn push_special(out: &mut Vec<u8>, byte: u8) {
         0x0c => b'f',
         b'\r' => b'r',
         _ => {
-            let low = char::from_digit(u32::from(byte & 15), 16).unwrap_or('0') as u8;
-            return out.extend_from_slice(&[b'\\', b'u', b'0', b'0', b'0' + (byte >> 4), low]);
+            out.extend_from_slice(b"\\u00");
+            return out.extend_from_slice(const_hex::const_encode::<1, false>(&[byte]).as_bytes());
         }
     };
     out.extend_from_slice(&[b'\\', short]);
 }
 
 /// Appends `text` as the inside of a JSON string.
-#[inline(always)]
 pub fn push_escaped(out: &mut Vec<u8>, mut text: &[u8]) {
-    while !text.is_empty() {
-        let word = first_word(text, b' ');
-        out.extend_from_slice(&word.to_le_bytes());
-        let special = first_special(word);
-        if let (0, Some(rest)) = (special, text.get(8..)) {
-            text = rest;
-            continue;
-        }
-        let clean = text.len().min(special.trailing_zeros() as usize / 8);
-        out.truncate(out.len() - 8 + clean);
-        let Some([byte, rest @ ..]) = text.get(clean..) else { return };
-        push_special(out, *byte);
+    loop {
+        let (plain, rest) = text.split_at(plain_length(text));
+        out.extend_from_slice(plain);
+        let Some((byte, rest)) = rest.split_first() else { return };
+        push_escape(out, *byte);
         text = rest;
     }
+}
+
+/// `text` as the inside of a JSON string.
+pub fn escaped(text: &str) -> Cow<'_, str> {
+    if plain_length(text.as_bytes()) == text.len() {
+        return text.into();
+    }
+    let mut out = Vec::new();
+    push_escaped(&mut out, text.as_bytes());
+    String::from_utf8_lossy(&out).into_owned().into()
 }
 
 pub fn push_quoted(out: &mut Vec<u8>, text: &[u8]) {
@@ -57,9 +63,7 @@ pub fn push_quoted(out: &mut Vec<u8>, text: &[u8]) {
 pub fn excerpt(text: &str) -> String {
     const LONGEST: usize = 60;
     let kept: String = text.chars().take(LONGEST).collect();
-    let mut out = Vec::new();
-    push_quoted(&mut out, kept.as_bytes());
-    format!("{}{}", String::from_utf8_lossy(&out), if kept.len() < text.len() { "…" } else { "" })
+    format!("\"{}\"{}", escaped(&kept), if kept.len() < text.len() { "…" } else { "" })
 }
 
 /// `parent.key`, or `parent["key"]` where the key is not a plain word.

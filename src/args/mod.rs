@@ -21,6 +21,7 @@ pub(crate) fn too_deep(limits: &Limits) -> Error {
     Error::new(Code::TooLarge, format!("args is nested deeper than the limit of {} levels", limits.depth))
 }
 
+/// One JSON value, held as a tape.
 #[derive(Clone, Debug)]
 pub struct Args<'a>(Cow<'a, [u8]>);
 
@@ -38,6 +39,10 @@ impl<'a> Args<'a> {
     /// The form in which arguments are stored.
     pub fn tape(&self) -> &[u8] {
         &self.0
+    }
+
+    pub(crate) fn into_tape(self) -> Vec<u8> {
+        self.0.into_owned()
     }
 
     /// The RFC 8785 text.

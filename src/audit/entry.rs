@@ -1,93 +1,55 @@
 //! The text of one entry.
 
-use super::Log;
 use super::mark::Position;
-use crate::append::{join, push_bytes, push_integer};
-use crate::args::escape::push_escaped;
+use crate::args::escape::escaped;
 use crate::crypto::bits::Bits;
 use crate::crypto::keys::{Key, KeyId, KeyRing, Tag};
 
-pub(super) const START: &str = r#"{"v":1,"chain":""#;
-pub(super) const SEQ: &str = r#"","seq":"#;
+const START: &str = r#"{"v":1,"chain":""#;
+const SEQ: &str = r#"","seq":"#;
 const AT: &str = r#","at":"#;
 const KEY: &str = r#","key":""#;
 const PREV: &str = r#"","prev":""#;
 const MAC: &str = r#"","mac":""#;
 const END: &str = r#""}"#;
+/// Enough for most entries, so that their text is allocated once.
+const USUAL_LENGTH: usize = 320;
 
-fn push_rest(line: &mut Vec<u8>, text: &str) {
-    push_escaped(line, text.as_bytes());
-    line.push(b'"');
-}
+/// What an entry says. It has no place in a chain until it is committed.
+#[must_use = "an entry counts only once it is recorded"]
+pub struct Entry(String);
 
-/// An entry that is being written at the end of a log.
-#[must_use = "an entry counts only once it is ended"]
-pub struct Entry<'l> {
-    log: &'l mut Log,
-    key: &'l Key,
-    start: usize,
-}
-
-impl<'l> Entry<'l> {
-    fn begin(log: &'l mut Log, key: &'l Key) -> Self {
-        let start = log.lines.len();
-        push_bytes(&mut log.lines, &log.opening);
-        push_integer(&mut log.lines, log.last.seq + 1);
-        Self { log, key, start }
+impl Entry {
+    pub fn new(at: u64, event: &str) -> Self {
+        let mut text = String::with_capacity(USUAL_LENGTH);
+        text.extend([AT, itoa::Buffer::new().format(at)]);
+        Self(text).text("event", event)
     }
 
-    pub fn new(log: &'l mut Log, key: &'l Key, at: u64, event: &str) -> Self {
-        let entry = Self::begin(log, key);
-        entry.log.lines.extend_from_slice(AT.as_bytes());
-        push_integer(&mut entry.log.lines, at);
-        entry.text("event", event)
-    }
-
-    /// Writes what `entry` says, in a new place.
-    pub fn copy(log: &'l mut Log, key: &'l Key, entry: &UnverifiedEntry<'_>) {
-        let copy = Self::begin(log, key);
-        copy.log.lines.extend_from_slice(entry.content.as_bytes());
-        copy.end();
-    }
-
-    #[inline(always)]
-    fn name(&mut self, name: &'static str) -> &mut Vec<u8> {
-        let line = &mut self.log.lines;
-        let (opening, length) = join::<24, _>([b",\"", name.as_bytes(), b"\":\""]);
-        line.extend_from_slice(&opening);
-        line.truncate(line.len() - opening.len() + length);
-        line
-    }
-
-    #[inline(always)]
-    pub fn text<'t>(mut self, name: &'static str, text: impl Into<Option<&'t str>>) -> Self {
+    pub fn text<'t>(mut self, name: &str, text: impl Into<Option<&'t str>>) -> Self {
         if let Some(text) = text.into() {
-            push_rest(self.name(name), text);
+            self.0.extend([",\"", name, "\":\"", &escaped(text), "\""]);
         }
         self
     }
 
-    #[inline(always)]
-    pub fn hex<const BYTES: usize>(mut self, name: &'static str, bits: Option<Bits<BYTES>>) -> Self {
+    pub fn hex<const BYTES: usize>(mut self, name: &str, bits: Option<Bits<BYTES>>) -> Self {
         if let Some(bits) = bits {
-            let line = self.name(name);
-            bits.push_hex(line);
-            line.push(b'"');
+            self.0.extend([",\"", name, "\":\"", bits.hex().as_str(), "\""]);
         }
         self
     }
 
-    pub fn end(self) {
-        let Log { lines, last, .. } = self.log;
-        lines.extend_from_slice(KEY.as_bytes());
-        self.key.id.push_hex(lines);
-        lines.extend_from_slice(PREV.as_bytes());
-        last.mac.push_hex(lines);
-        let mac = self.key.entry.tag(lines.get(self.start..).unwrap_or_default());
-        lines.extend_from_slice(MAC.as_bytes());
-        mac.push_hex(lines);
-        lines.extend_from_slice(b"\"}\n");
-        *last = Position { seq: last.seq + 1, mac };
+    /// The entry's line at the place after `last`, which it moves on.
+    pub(super) fn link(&self, key: &Key, chain: &str, last: &mut Position) -> String {
+        let seq = last.seq + 1;
+        let mut line = String::with_capacity(self.0.len() + USUAL_LENGTH);
+        line.extend([START, chain, SEQ, itoa::Buffer::new().format(seq), &self.0]);
+        line.extend([KEY, key.id.hex().as_str(), PREV, last.mac.hex().as_str()]);
+        let mac = key.entry.tag(line.as_bytes());
+        line.extend([MAC, mac.hex().as_str(), END]);
+        *last = Position { seq, mac };
+        line
     }
 }
 
@@ -100,7 +62,7 @@ pub struct UnverifiedEntry<'a> {
     pub mac: Tag,
     /// What happened, without its place in a chain.
     content: &'a str,
-    key: KeyId,
+    pub key: KeyId,
     signed: &'a str,
 }
 
@@ -126,6 +88,17 @@ impl<'a> UnverifiedEntry<'a> {
             keys.find(self.key).ok_or_else(|| format!("its key {} is not in the key ring", self.key))?;
         let intact = key.entry.tag(self.signed.as_bytes()).verifies(&self.mac);
         if intact { Ok(()) } else { Err("it was altered".into()) }
+    }
+
+    /// What happened, such as `started`.
+    pub fn event(&self) -> Option<&'a str> {
+        let (_, rest) = self.content.split_once(r#""event":""#)?;
+        Some(rest.split_once('"')?.0)
+    }
+
+    /// The request that it is about. A quotation mark inside a value is escaped, so none can pass for this.
+    pub fn request(&self) -> Option<Bits<16>> {
+        Bits::parse(self.content.split_once(r#","request":""#)?.1.get(..32)?)
     }
 
     /// The head that a `resumed` entry was appended to, in hex.

@@ -1,8 +1,9 @@
 //! A keyed note of a place in a chain. A head marks the last entry, so that none can be taken off the
-//! end; a checkpoint marks the last entry that was cut, so that none can be taken off the start.
+//! end; a cut mark names the last entry that was cut, so that none can be taken off the start.
+
+use std::fmt;
 
 use super::entry::UnverifiedEntry;
-use crate::append::join;
 use crate::crypto::bits::Bits;
 use crate::crypto::keys::{Key, KeyRing, Tag};
 use crate::fields::FieldReader;
@@ -20,28 +21,34 @@ pub struct Position {
 
 impl Position {
     pub const START: Self = Self { seq: 0, mac: Tag::ZERO };
-
-    pub fn to_bytes(self) -> [u8; 24] {
-        join([&self.seq.to_le_bytes(), &self.mac.0]).0
-    }
 }
 
 #[derive(Clone, Copy)]
 pub enum Kind {
     Head,
-    Checkpoint,
+    Cut,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if let Self::Head = self { "head" } else { "cut mark" })
+    }
 }
 
 impl Kind {
     fn tag(self, key: &Key, chain: &str, place: Position) -> Tag {
-        let (message, length) = join::<{ 24 + LONGEST_CHAIN }, _>([&place.to_bytes(), chain.as_bytes()]);
-        let key = if let Self::Head = self { &key.head } else { &key.checkpoint };
-        key.tag(message.get(..length).unwrap_or_default())
+        let key = if let Self::Head = self { &key.head } else { &key.cut };
+        key.tag(&[&place.seq.to_le_bytes()[..], &place.mac.0, chain.as_bytes()].concat())
     }
 
     pub fn write(self, keys: &KeyRing, chain: &str, place: Position) -> Mark {
         let key = &keys.current;
-        Bits(join([&place.to_bytes(), &key.id.0, &self.tag(key, chain, place).0]).0)
+        let mut mark = Mark::ZERO;
+        mark.0[..8].copy_from_slice(&place.seq.to_le_bytes());
+        mark.0[8..24].copy_from_slice(&place.mac.0);
+        mark.0[24..28].copy_from_slice(&key.id.0);
+        mark.0[28..].copy_from_slice(&self.tag(key, chain, place).0);
+        mark
     }
 
     /// The place that `mark` claims, and whether the claim is authentic.
@@ -54,9 +61,8 @@ impl Kind {
     }
 }
 
-/// A checkpoint behind which `entry` and all before it may be cut, if it is ours and old enough.
-pub fn checkpoint(keys: &KeyRing, entry: &str, written_by: u64) -> Option<Mark> {
-    let entry =
-        UnverifiedEntry::parse(entry).filter(|entry| entry.at <= written_by && entry.check(keys).is_ok())?;
-    Some(Kind::Checkpoint.write(keys, entry.chain, Position { seq: entry.seq, mac: entry.mac }))
+/// The mark behind which `entry` and all before it may be cut, if it is ours.
+pub fn cut_mark(keys: &KeyRing, entry: &UnverifiedEntry<'_>) -> Option<Mark> {
+    entry.check(keys).ok()?;
+    Some(Kind::Cut.write(keys, entry.chain, Position { seq: entry.seq, mac: entry.mac }))
 }

@@ -28,7 +28,8 @@ pub(crate) struct Key {
     pub seal: [u8; 32],
     pub entry: TagKey,
     pub head: TagKey,
-    pub checkpoint: TagKey,
+    pub cut: TagKey,
+    pub settings: TagKey,
     pub fingerprint: TagKey,
     pub index: TagKey,
     pub credential: TagKey,
@@ -52,7 +53,9 @@ impl Key {
             seal: key("seal"),
             entry: TagKey(key("entry")),
             head: TagKey(key("head")),
-            checkpoint: TagKey(key("checkpoint")),
+            // Stored marks were made under this name.
+            cut: TagKey(key("checkpoint")),
+            settings: TagKey(key("settings")),
             fingerprint: TagKey(key("fingerprint")),
             index: TagKey(key("index")),
             credential: TagKey(key("credential")),
@@ -67,6 +70,7 @@ pub struct KeyRing {
 }
 
 impl KeyRing {
+    /// Derives the keys of these secrets, newest first.
     pub fn new<S: AsRef<[u8]>>(secrets: impl IntoIterator<Item = S>) -> Result<Self, Error> {
         let mut keys = secrets.into_iter().map(|secret| Key::derive(secret.as_ref()));
         let current = keys.next().ok_or_else(|| Error::new(Code::WeakSecret, "the key ring is empty"))??;

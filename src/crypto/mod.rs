@@ -2,5 +2,6 @@
 
 pub(crate) mod bits;
 pub(crate) mod keys;
-pub mod seal;
+pub(crate) mod random;
+pub(crate) mod seal;
 pub(crate) mod token;

@@ -1,5 +1,7 @@
 //! What an approver signs, and the bearer token that carries the result.
 
+use std::fmt;
+
 use hmac::Mac as _;
 
 use crate::crypto::bits::Bits;
@@ -7,7 +9,7 @@ use crate::crypto::keys::{Key, KeyId};
 use crate::fields::FieldWriter;
 use crate::{Digest, RequestId};
 
-const PREFIX: &[u8; 3] = b"cg1";
+const PREFIX: &str = "cg1";
 
 /// Everything that a decision vouches for. Any signature scheme signs these same bytes.
 pub struct Statement<'a> {
@@ -60,20 +62,15 @@ impl Token {
             let (hex, rest) = rest.strip_prefix(b".")?.split_at_checked(2 * BYTES)?;
             Some((Bits::parse(hex)?, rest))
         }
-        let (request, rest) = part(token.strip_prefix(PREFIX)?)?;
+        let (request, rest) = part(token.strip_prefix(PREFIX.as_bytes())?)?;
         let (key, rest) = part(rest)?;
         let (mac, rest) = part(rest)?;
         rest.is_empty().then_some(Self { request, proof: Proof { key, mac } })
     }
+}
 
-    /// Appends the token's text, which is ASCII.
-    pub fn push_text(&self, out: &mut Vec<u8>) {
-        out.extend_from_slice(PREFIX);
-        out.push(b'.');
-        self.request.push_hex(out);
-        out.push(b'.');
-        self.proof.key.push_hex(out);
-        out.push(b'.');
-        self.proof.mac.push_hex(out);
+impl fmt::Display for Token {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{PREFIX}.{}.{}.{}", self.request, self.proof.key, self.proof.mac)
     }
 }

@@ -131,7 +131,6 @@ impl Policy {
         tighteners.fold(listed.unwrap_or(Some(self.unlisted.ruling.lane)), strictest)
     }
 
-    #[cfg(all(target_arch = "wasm32", feature = "core-module"))]
     pub(crate) fn inspects(&self, is_wanted: fn(&Inspector) -> bool) -> bool {
         self.tools.all().filter_map(|tool| tool.inspector.as_ref()).any(is_wanted)
     }

@@ -89,7 +89,6 @@ impl Tools {
     }
 
     /// Every entry.
-    #[cfg(all(target_arch = "wasm32", feature = "core-module"))]
     pub fn all(&self) -> impl Iterator<Item = &Tool> {
         self.named.values().chain(self.patterns.iter().map(|pattern| &pattern.tool))
     }

@@ -5,7 +5,7 @@ use super::model::{EarlierRequest, Fate, RemovedField, WarningKind};
 use super::visible::brief;
 use super::warnings::Warnings;
 use super::{addresses, counted};
-use crate::Ending;
+use crate::protocol::Ending;
 use crate::review::outline::{Change, FieldSummary, Outline};
 
 fn ago(now: u64, then: u64) -> String {

@@ -1,9 +1,10 @@
 //! What the state machine gathers for a review. It travels as bytes, since a host may build the review in
 //! a wasm module of its own.
 
+use crate::Args;
+use crate::approval::Request;
 use crate::fields::{FieldReader, FieldWriter};
 use crate::review::outline::PastDecision;
-use crate::{Args, Request};
 
 /// All that a review is built from.
 pub struct ReviewInput<'a> {

@@ -1,9 +1,9 @@
 // Requests that wait for an approver. One that no page waits for any more is withdrawn, and its arguments go with it.
 
+import type { Fault } from "../../../generated/protocol.js";
 import { describeHop, type Hop } from "../../http/request.js";
 import type { ApprovalRequest, CallOptions, Classification, Outcome } from "../../index.js";
-import type { Snapshot } from "../../wasm/core.js";
-import type { Fault } from "../../wasm/steps.js";
+import type { Snapshot } from "../../wasm/tape.js";
 import type { Permit } from "../rules/permit.js";
 import { current, type State } from "./state.js";
 

@@ -1,6 +1,6 @@
 // The gate's promises, kept on the store.
 
-import type { Approval, AuditEntry, AuditPage, CallOptions, Gate, Outcome, Pending } from "../../index.js";
+import type { Approval, AuditEntry, AuditPage, CallOptions, Filter, Gate, Outcome, Pending } from "../../index.js";
 import { all, type Checks, HOUR, range, same } from "./support.js";
 
 const act = (n: unknown) => ({ tool: "act", args: { n } });
@@ -69,6 +69,25 @@ export const promises: Checks = {
     same([await all(other.unknown()), await retry()], [[], "failed"], "once settled");
   },
 
+  async "lists show one scope, tool or requester"({ gate }) {
+    const one = await gate();
+    const requests = [
+      await hold(one, 1, { scope: "a", requester: "bot" }),
+      await hold(one, 2, { scope: "b", requester: "bot" }),
+      await hold(one, 3, { scope: "a" }),
+    ];
+    const ids = async (filter: Filter) =>
+      (await all(one.pending(filter))).map(({ id }) => requests.findIndex((request) => request.id === id));
+    const filters = [
+      { scope: "a" },
+      { requester: "bot", tool: "act" },
+      { scope: "a", requester: "bot" },
+      { tool: "small" },
+    ];
+    same(await Promise.all(filters.map(ids)), [[0, 2], [0, 1], [0], []], "requests");
+    same((await one.queue({ scope: "b" })).total, 1, "the count");
+  },
+
   async "entries come in order, and are searched newest first"({ gate }) {
     const one = await gate();
     const scopes = range(60).map((n) => `${n % 3 ? "other" : "Wanted_%"} ${n}`);
@@ -86,7 +105,7 @@ export const promises: Checks = {
     same((await one.searchAudit({ cursor: "'nonsense" })).entries, [], "matches after a cursor that is none");
   },
 
-  async "old entries are cut behind checkpoints, and the rest verifies"({ gate, time }) {
+  async "old entries are cut behind a mark, and the rest verifies"({ gate, time }) {
     const options = { policy: { tools: { small: "allow" }, auditSeconds: 3600 } } as const;
     const fill = async (count: number) => {
       const one = await gate(options);
@@ -96,8 +115,10 @@ export const promises: Checks = {
       await one.close();
     };
     await fill(60);
-    time.now += 2 * HOUR;
-    await fill(1);
+    for (let hour = 0; hour < 3; hour++) {
+      time.now += HOUR;
+      await fill(1);
+    }
     const last = await gate(options);
     const report = await last.verifyAudit();
     same(

@@ -1,4 +1,15 @@
-import { createGate, type Gate, type GateOptions, type Store, type Write } from "../../index.js";
+import {
+  type ChainEnd,
+  type Check,
+  type Commit,
+  createGate,
+  type Gate,
+  type GateOptions,
+  type List,
+  type Store,
+  type Write,
+} from "../../index.js";
+import { pagesOf } from "../common.js";
 
 /** Gives a store on the same data each time, as another process would open it. At first that data is empty. */
 export type OpenStore = () => Store | Promise<Store>;
@@ -13,7 +24,7 @@ const spell = (value: unknown) =>
   });
 
 export function same(actual: unknown, expected: unknown, what: string): void {
-  const [one, other] = [spell(actual), spell(expected)];
+  const [one, other] = [actual, expected].map(spell);
   if (one !== other) throw new Error(`${what}: expected ${other?.slice(0, 300)}, got ${one?.slice(0, 300)}`);
 }
 
@@ -30,19 +41,33 @@ export const keyOf = (number: number, shard = "00"): string =>
   shard + number.toString(16).padStart(10, "0").padEnd(30, "a");
 
 export function write(key: string, version: number, more: Partial<Write> = {}): Write {
-  const plain = { value: bytes(300, version), args: undefined, list: undefined, target: undefined };
-  return { key, version, keepUntil: NOW + HOUR, argsUntil: 0, ...plain, ...more };
+  return { key, version, value: bytes(300, version), keepUntil: NOW + HOUR, argsUntil: 0, ...more };
 }
 
-/** Commits rows with one made-up entry. Its head is the entry's sequence number. */
-export async function commit(store: Store, writes: Write[], more: object = {}): Promise<boolean> {
-  const link = (chain: string, head: Uint8Array | undefined) => {
-    const seq = (head ? new DataView(head.buffer, head.byteOffset).getUint32(0) : 0) + 1;
-    const next = bytes(44);
-    new DataView(next.buffer).setUint32(0, seq);
-    return { lines: new TextEncoder().encode(`${JSON.stringify({ chain, seq })}\n`), seq, head: next };
-  };
-  return store.commit({ writes, at: NOW, link, ...more });
+/** A commit of rows that each follow their stored version, and of no entries. */
+export function changeOf(writes: Write[], read: Check[] = []): Commit {
+  const checks = [...writes.map(({ key, version }) => ({ key, version: version - 1 })), ...read];
+  return { shard: 0, checks: checks.sort((a, b) => (a.key < b.key ? -1 : 1)), writes };
+}
+
+/** Commits rows with one made-up entry, on whatever chain the store offers. A head begins with its entry's number. */
+export async function commit(store: Store, writes: Write[], read: Check[] = []): Promise<boolean> {
+  const shard = store.sharded ? Number.parseInt(writes[0]?.key[0] ?? "0", 16) : 0;
+  for (let end: ChainEnd = { chain: "main" }; ; ) {
+    const { chain, head: after } = end;
+    const seq = (after ? new DataView(after.buffer, after.byteOffset).getUint32(0) : 0) + 1;
+    const head = crypto.getRandomValues(new Uint8Array(44));
+    new DataView(head.buffer).setUint32(0, seq);
+    const audit = { chain, ...(after && { after }), head, entries: [JSON.stringify({ chain, seq })], seq, at: NOW };
+    const committed = await store.commit({ ...changeOf(writes, read), shard, audit });
+    if (typeof committed === "string") return committed === "stored";
+    end = committed.moved;
+  }
+}
+
+/** The keys of a list, read a few at a time. */
+export async function listed(store: Store, list: List, labels: string[] = []): Promise<string[]> {
+  return (await all(pagesOf(store, list, labels, 2))).flat();
 }
 
 export interface Subject {

@@ -1,43 +1,29 @@
 // Every key of a shard begins with its prefix, KEYS[1], whose hash tag keeps them in one slot of a cluster.
 //
-//   meta      a hash: the format, the ids of the last entry and the last cut, and each chain's `h:` head and time, and `c:` checkpoint
-//   r:KEY     a row: its version, epoch, target, list and value     a:KEY  its arguments
-//   due       when each of those may be dropped                pending, started  the lists
-//   b:ID      where a batch of lost commits was put back
-//   audit     a stream of entries, whose ids are microseconds
+//   meta              a hash: the format, the last id given out, and each chain's `h:` time and head, and `c:` cut mark
+//   r:KEY, a:KEY      a row's version, epoch, target, list and value; and its arguments
+//   due               when each of those may be dropped
+//   pending, started  the lists
+//   labels            a hash of the labels of each row that is in a list
+//   audit             a stream of entries, whose ids are microseconds
 //
 // Nothing expires by itself, since the usual eviction policies would then be free to drop it early.
 
 import { PAGE } from "../common.js";
-import { IDLE_MS } from "../remote.js";
 
-export const FORMAT = 1;
-const BATCH_KEPT_MS = 86_400_000;
+/** Format 1 has no labels, and needs no upgrade. */
+export const FORMAT = 2;
+/** A chain that nobody has appended to for this long is offered to other writers. */
+const IDLE_MICROSECONDS = 1_000_000;
 
 const START = `
 local prefix = KEYS[1]
 local meta = prefix .. 'meta'
 local format, last = unpack(redis.call('HMGET', meta, 'format', 'last'))
-if format and format ~= '${FORMAT}' then return redis.error_reply('CONFIRMGATE_FORMAT ' .. format) end
+if format and format ~= '1' and format ~= '${FORMAT}' then return redis.error_reply('CONFIRMGATE_FORMAT ' .. format) end
 local function micros()
   local time = redis.call('TIME')
   return time[1] * 1000000 + time[2]
-end
-`;
-
-/**
- * The epoch is the server's replication id, which changes whenever it restarts or a replica takes over. Those are
- * the times at which Redis can lose writes, so a row from another epoch may not be the latest.
- */
-const ROWS = `${START}
-local current
-local function epoch()
-  if not current then
-    local info = redis.call('INFO', 'replication')
-    local _, at = string.find(info, 'master_replid:', 1, true)
-    current = string.sub(info, at + 1, at + 16)
-  end
-  return current
 end
 local function read(key)
   local stored = redis.call('GET', prefix .. 'r:' .. key)
@@ -45,112 +31,116 @@ local function read(key)
   local version, written, target, list, at = struct.unpack('<Isss', stored)
   return version, list, written, target, stored, at
 end
-local function load(key, with_args)
-  local version, _, written, target, stored, at = read(key)
-  if not stored then return {} end
-  local doubted = written ~= '' and written ~= epoch()
-  local args = with_args and redis.call('GET', prefix .. 'a:' .. key) or ''
-  return { version, string.sub(stored, at), args, doubted and 1 or 0, target, target ~= '' and with_args ~= nil and load(target) or {} }
-end
-local function spare()
-  local fields, now, idle = redis.call('HGETALL', meta), micros(), {}
-  for i = 1, #fields, 2 do
-    if string.sub(fields[i], 1, 2) == 'h:' and struct.unpack('<d', fields[i + 1]) < now - ${IDLE_MS * 1000} then
-      idle[#idle + 1] = { string.sub(fields[i], 3), string.sub(fields[i + 1], 9) }
-    end
-  end
-  return #idle > 0 and idle[now % #idle + 1] or {}
+local function unlist(key, list)
+  redis.call('ZREM', prefix .. list, key)
+  redis.call('HDEL', prefix .. 'labels', key)
 end
 `;
 
+/**
+ * The epoch is the server's replication id, which changes whenever it restarts or a replica takes over. Those are
+ * the times at which Redis can lose writes, so a row from another epoch may not be the latest.
+ */
+const WITH_EPOCH = `${START}
+local info = redis.call('INFO', 'replication')
+local epoch = string.sub(string.match(info, 'master_replid:(%x+)'), 1, 16)
+`;
+
 export const SCRIPTS = {
-  /** With arguments, with a spare chain, then the keys. */
-  load: `${ROWS}
+  /** It takes whether arguments are wanted, and then the keys. */
+  load: `${WITH_EPOCH}
+local function load(key, with_args, follows)
+  local version, _, written, target, stored, at = read(key)
+  if not stored then return {} end
+  local doubted = written ~= '' and written ~= epoch
+  local args = with_args and redis.call('GET', prefix .. 'a:' .. key) or ''
+  return { version, string.sub(stored, at), args, doubted and 1 or 0, target, follows and target ~= '' and load(target) or {} }
+end
 local rows = {}
-for i = 3, #ARGV do rows[i - 2] = load(ARGV[i], ARGV[1] == '1') end
-return { rows, ARGV[2] == '1' and spare() or {}, epoch() }`,
+for i = 2, #ARGV do rows[i - 1] = load(ARGV[i], ARGV[1] == '1', true) end
+return { rows, epoch }`,
 
   /**
-   * JSON of the chain, time, shard, epoch, batch, guesses and writes; the old and new head; the entries; the arguments;
-   * the values. A batch of lost commits has no conditions, and is stored once. Gives the last entry's id if it has stored.
+   * It takes JSON of the checked epochs, shard, chain, time, checks and writes; the old and new head; the entries; and
+   * each write's value and arguments. Every condition comes before the first write, since a script is not rolled back.
    */
-  commit: `${ROWS}
-local lane, at, shard, expected, batch, guesses, writes = unpack(cjson.decode(ARGV[1]))
-local earlier = batch and redis.call('GET', prefix .. 'b:' .. batch)
-if earlier then return { 'conflict', epoch(), {}, {}, tonumber(earlier) } end
--- Before the first write, since a script that fails is not rolled back.
-if epoch() ~= expected and expected ~= '' and not batch then return { 'moved', epoch(), spare(), {} } end
-local is_right, versions, lists = true, {}, {}
-for _, guess in ipairs(guesses) do
-  local version, list = read(guess[1])
-  is_right, versions[guess[1]], lists[guess[1]] = is_right and version == guess[2], version, list
+  commit: `${WITH_EPOCH}
+local checked, shard, chain, at, checks, writes = unpack(cjson.decode(ARGV[1]))
+if not string.find(checked, epoch, 1, true) then return { 'unchecked', epoch } end
+local lists = {}
+for _, check in ipairs(checks) do
+  local version, list = read(check.key)
+  if version ~= check.version or (check.epoch or epoch) ~= epoch then return { 'conflict' } end
+  lists[check.key] = list
 end
-for _, write in ipairs(writes) do
-  local key = write[1]
-  if not versions[key] then versions[key], lists[key] = read(key) end
-  is_right = is_right and versions[key] == write[2] - 1
-end
-if not (is_right or batch) then
-  local rows = {}
-  for i, guess in ipairs(guesses) do rows[i] = load(guess[1], false) end
-  return { 'conflict', epoch(), spare(), rows }
-end
-local head = redis.call('HGET', meta, 'h:' .. lane)
-if lane == '' or string.sub(head or '', 9) ~= ARGV[2] then return { 'moved', epoch(), spare(), {} } end
-
 local now = micros()
-local id = math.max(now, (last or 0) + 1)
-for line in string.gmatch(ARGV[4], '[^\\n]+') do
-  last = string.format('%.0f', id)
-  redis.call('XADD', prefix .. 'audit', last .. '-' .. shard, 'c', lane, 't', at, 'e', line)
-  id = id + 1
-end
-redis.call('HSET', meta, 'h:' .. lane, struct.pack('<d', now) .. ARGV[3], 'last', last, 'format', '${FORMAT}')
-for i, write in ipairs(writes) do
-  local key, version, keep_until, args_until, list, target = unpack(write)
-  local is_open = args_until ~= '0'
-  if version > versions[key] then
-    redis.call('SET', prefix .. 'r:' .. key, struct.pack('<Isss', version, is_open and epoch() or '', target, list) .. ARGV[5 + i])
-    redis.call('ZADD', prefix .. 'due', keep_until, 'r:' .. key)
-    if is_open and version == 1 then
-      redis.call('SET', prefix .. 'a:' .. key, ARGV[5])
-      redis.call('ZADD', prefix .. 'due', args_until, 'a:' .. key)
-    elseif not is_open and version > 1 and redis.call('UNLINK', prefix .. 'a:' .. key) == 1 then
-      redis.call('ZREM', prefix .. 'due', 'a:' .. key)
+local is_ours = string.sub(chain, 1, 2) == string.format('%x-', shard)
+if chain ~= '' and not (is_ours and string.sub(redis.call('HGET', meta, 'h:' .. chain) or '', 9) == ARGV[2]) then
+  local fields, idle = redis.call('HGETALL', meta), {}
+  for i = 1, #fields, 2 do
+    if string.sub(fields[i], 1, 2) == 'h:' and struct.unpack('<d', fields[i + 1]) < now - ${IDLE_MICROSECONDS} then
+      idle[#idle + 1] = { 'moved', string.sub(fields[i], 3), string.sub(fields[i + 1], 9) }
     end
-    if list ~= '' then redis.call('ZADD', prefix .. list, 'NX', last, key) end
-    if lists[key] ~= '' and lists[key] ~= list then redis.call('ZREM', prefix .. lists[key], key) end
-    versions[key], lists[key] = version, list
   end
+  return #idle > 0 and idle[now % #idle + 1] or { 'moved' }
 end
-if batch then
-  redis.call('SET', prefix .. 'b:' .. batch, last)
-  redis.call('ZADD', prefix .. 'due', at + ${BATCH_KEPT_MS}, 'b:' .. batch)
-end
-return tonumber(last)`,
 
-  /** The shard, then ids in their order. Gives how many are not lost, and the epoch. */
-  survivors: `${ROWS}
-local cut = tonumber(redis.call('HGET', meta, 'cut') or 0)
-for i = #ARGV, 2, -1 do
-  local id = ARGV[i] .. '-' .. ARGV[1]
-  if tonumber(ARGV[i]) < cut or #redis.call('XRANGE', prefix .. 'audit', id, id) == 1 then return { i - 1, epoch() } end
+-- A full server refuses only a script's first write, so that one has to need memory.
+redis.call('HSET', meta, 'format', '${FORMAT}')
+local id = math.max(now - 1, tonumber(last or 0))
+local function next_id()
+  id = id + 1
+  return string.format('%.0f', id)
 end
-return { 0, epoch() }`,
+for line in string.gmatch(ARGV[4], '[^\\n]+') do
+  redis.call('XADD', prefix .. 'audit', next_id() .. '-' .. shard, 'c', chain, 't', at, 'e', line)
+end
+if chain ~= '' then redis.call('HSET', meta, 'h:' .. chain, struct.pack('<d', now) .. ARGV[3]) end
+for i, write in ipairs(writes) do
+  local key, version, keep_until, args_until, is_open, list, labels, target = unpack(write)
+  local value, args = ARGV[3 + 2 * i], ARGV[4 + 2 * i]
+  redis.call('SET', prefix .. 'r:' .. key, struct.pack('<Isss', version, is_open and epoch or '', target, list) .. value)
+  redis.call('ZADD', prefix .. 'due', keep_until, 'r:' .. key)
+  if args ~= '' then
+    redis.call('SET', prefix .. 'a:' .. key, args)
+    redis.call('ZADD', prefix .. 'due', args_until, 'a:' .. key)
+  elseif args_until == '0' and version > 1 and redis.call('UNLINK', prefix .. 'a:' .. key) == 1 then
+    redis.call('ZREM', prefix .. 'due', 'a:' .. key)
+  end
+  if lists[key] ~= '' and lists[key] ~= list then unlist(key, lists[key]) end
+  if list ~= '' then redis.call('ZADD', prefix .. list, 'NX', next_id(), key) end
+  if labels ~= '' then redis.call('HSET', prefix .. 'labels', key, labels) end
+end
+redis.call('HSET', meta, 'last', next_id())
+return { 'stored', string.match(info, 'connected_slaves:(%d+)') }`,
 
-  /** As one string, since a long reply is slow to decode. */
+  /** It takes a list, a place to begin after, a limit, and labels. It gives one string, since a long reply is slow to decode. */
   list: `${START}
-return table.concat(redis.call('ZRANGE', prefix .. ARGV[1], 0, -1, 'WITHSCORES'), ' ')`,
+local from, found = '(' .. ARGV[2], {}
+repeat
+  local page = redis.call('ZRANGE', prefix .. ARGV[1], from, '+inf', 'BYSCORE', 'LIMIT', 0, ${PAGE}, 'WITHSCORES')
+  for i = 1, #page, 2 do
+    local labels = #ARGV > 3 and redis.call('HGET', prefix .. 'labels', page[i])
+    local is_wanted = not labels
+    for n = 4, #ARGV do is_wanted = is_wanted or string.find(labels, ARGV[n], 1, true) end
+    if is_wanted then found[#found + 1] = page[i] .. ' ' .. page[i + 1] end
+    from = '(' .. page[i + 1]
+  end
+until #page < 2 * ${PAGE} or #found >= tonumber(ARGV[3])
+return table.concat(found, ' ')`,
 
-  /** From, to, count. Gives the id of the shard's last entry, and an id, chain, time and entry to a line. */
+  /** It takes a first and last id and a count. It gives the shard's last id, and an id and an entry to a line. */
   entries: `${START}
 local lines = {}
 for i, item in ipairs(redis.call('XRANGE', prefix .. 'audit', ARGV[1], ARGV[2], 'COUNT', ARGV[3])) do
-  lines[i] = item[1] .. ' ' .. item[2][2] .. ' ' .. item[2][4] .. ' ' .. item[2][6]
+  lines[i] = item[1] .. ' ' .. item[2][6]
 end
 return { last or '0', table.concat(lines, '\\n') }`,
 
-  /** Before, count, text, limit. Gives how many it looked at, the oldest of them unless it is the first, and the matches. */
+  /**
+   * It takes an id to begin before, a count, a text and a limit. It gives how many entries it looked at, the oldest of
+   * them unless that is the first, and the matches.
+   */
   search: `${START}
 local items, found = redis.call('XREVRANGE', prefix .. 'audit', ARGV[1], '-', 'COUNT', ARGV[2]), {}
 for i, item in ipairs(items) do
@@ -162,25 +152,27 @@ return { #items, '', found }`,
   meta: `${START}
 return redis.call('HGETALL', meta)`,
 
-  /** The time. Gives how many keys it dropped. */
+  /** It takes the time, and gives how many keys it dropped. */
   prune: `${START}
 local due = redis.call('ZRANGE', prefix .. 'due', '-inf', ARGV[1], 'BYSCORE', 'LIMIT', 0, ${PAGE})
 for _, name in ipairs(due) do
+  if string.sub(name, 1, 2) == 'r:' then
+    local _, list = read(string.sub(name, 3))
+    if list ~= '' then unlist(string.sub(name, 3), list) end
+  end
   redis.call('UNLINK', prefix .. name)
   redis.call('ZREM', prefix .. 'due', name)
-  if string.sub(name, 1, 2) == 'r:' then
-    redis.call('ZREM', prefix .. 'pending', string.sub(name, 3))
-    redis.call('ZREM', prefix .. 'started', string.sub(name, 3))
-  end
 end
 return #due`,
 
-  /** The last entry to go, the first id to stay, then each chain and its checkpoint. Another gate may have cut further. */
+  /** It takes the first id to stay, and then each chain with its last entry to go and its mark. */
   cut: `${START}
-if #redis.call('XRANGE', prefix .. 'audit', ARGV[1], ARGV[1]) == 0 then return 0 end
-for i = 3, #ARGV, 2 do redis.call('HSET', meta, 'c:' .. ARGV[i], ARGV[i + 1]) end
-redis.call('HSET', meta, 'cut', ARGV[2])
-return redis.call('XTRIM', prefix .. 'audit', 'MINID', ARGV[2])`,
+for i = 2, #ARGV, 3 do
+  if #redis.call('XRANGE', prefix .. 'audit', ARGV[i + 1], ARGV[i + 1]) == 1 then
+    redis.call('HSET', meta, 'c:' .. ARGV[i], ARGV[i + 2])
+  end
+end
+return redis.call('XTRIM', prefix .. 'audit', 'MINID', ARGV[1])`,
 
   time: `${START}
 return string.format('%.3f', micros() / 1000)`,

@@ -1,23 +1,26 @@
+// Sending commands and scripts to the server that has a shard.
+
 import { createHash } from "node:crypto";
-import { checkFormat } from "../common.js";
+import { unknownFormat } from "../common.js";
 import { inTime } from "../remote.js";
 import { FORMAT, SCRIPTS } from "./scripts.js";
 
 type Arguments = (string | Buffer)[];
-type Evaluate = (script: string, options: { keys: string[]; arguments: Arguments }) => Promise<unknown>;
 
 /** A client, cluster or sentinel of the `redis` package. */
 export interface RedisClient {
-  withCommandOptions(options: never): unknown;
-  on(event: "error" | "ready" | "node-ready", listener: () => void): unknown;
+  sendCommand(...args: never[]): Promise<unknown>;
+  on(event: "error", listener: () => void): unknown;
 }
 
 /** By the first digit of a row's key. So many can spread over a cluster, and few enough can be listed at once. */
 export const SHARDS = Array.from({ length: 16 }, (_, shard) => shard);
-/** RESP's type of a binary string. */
+/** RESP's types of a binary string and a map. */
 const BLOB_STRING = 36;
+const MAP = 37;
 /** A command that could not be sent by then is dropped, so that it cannot take effect long after its call failed. */
 const SEND_WITHIN_MS = 5000;
+const OPTIONS = { typeMapping: { [BLOB_STRING]: Buffer, [MAP]: Array }, timeout: SEND_WITHIN_MS };
 
 const hashes = new Map(
   Object.values(SCRIPTS).map((script) => [script, createHash("sha1").update(script).digest("hex")]),
@@ -25,33 +28,44 @@ const hashes = new Map(
 
 export const shardOf = (key: string): number => Math.max(0, "0123456789abcdef".indexOf(key.charAt(0)));
 
-export type RunScript = <Reply>(name: keyof typeof SCRIPTS, shard: number, args?: Arguments) => Promise<Reply>;
+function explain(error: Error): never {
+  const format = /CONFIRMGATE_FORMAT (\S+)/.exec(error.message)?.[1];
+  if (format) throw unknownFormat(format, FORMAT);
+  // The driver's time-out has no message.
+  throw error.message
+    ? error
+    : new Error(`Redis could not be reached within ${SEND_WITHIN_MS / 1000} s`, { cause: error });
+}
 
-export function scriptRunner(client: RedisClient, prefix: string): RunScript {
-  const options = { typeMapping: { [BLOB_STRING]: Buffer }, timeout: SEND_WITHIN_MS };
-  const redis = client.withCommandOptions(options as never) as { eval: Evaluate; evalSha: Evaluate };
+export class Shards {
+  constructor(
+    private readonly client: RedisClient,
+    private readonly prefix: string,
+  ) {}
 
-  async function run(script: string, call: Parameters<Evaluate>[1]): Promise<unknown> {
+  private keyOf(shard: number): string {
+    return `${this.prefix}:{${this.prefix}${shard.toString(16)}}:`;
+  }
+
+  /** The options go with each command, since a sentinel of redis 5 drops those that are set on it. */
+  command<Reply>(shard: number, args: Arguments): Promise<Reply> {
+    const { client } = this;
+    const isReadOnly = false;
+    const route =
+      "masters" in client ? [this.keyOf(shard), isReadOnly] : "getSentinelNode" in client ? [isReadOnly] : [];
+    return inTime(client.sendCommand(...([...route, args, OPTIONS] as never[])).catch(explain)) as Promise<Reply>;
+  }
+
+  async run<Reply>(name: keyof typeof SCRIPTS, shard: number, args: Arguments = []): Promise<Reply> {
+    const script = SCRIPTS[name];
+    const rest = ["1", this.keyOf(shard), ...args];
     try {
-      return await redis.evalSha(hashes.get(script) ?? "", call);
+      return await this.command(shard, ["EVALSHA", hashes.get(script) ?? "", ...rest]);
     } catch (error) {
       // Only this is sent again: the server says that it ran nothing.
-      if (String((error as Error).message).startsWith("NOSCRIPT")) return redis.eval(script, call);
+      if (String((error as Error).message).startsWith("NOSCRIPT"))
+        return this.command(shard, ["EVAL", script, ...rest]);
       throw error;
     }
   }
-
-  function explain(error: Error): never {
-    const format = /CONFIRMGATE_FORMAT (\S+)/.exec(error.message)?.[1];
-    if (format) checkFormat(format, FORMAT);
-    // The driver's time-out has no message.
-    throw error.message
-      ? error
-      : new Error(`Redis could not be reached within ${SEND_WITHIN_MS / 1000} s`, { cause: error });
-  }
-
-  return <Reply>(name: keyof typeof SCRIPTS, shard: number, args: Arguments = []) =>
-    inTime(
-      run(SCRIPTS[name], { keys: [`${prefix}:{${prefix}${shard.toString(16)}}:`], arguments: args }).catch(explain),
-    ) as Promise<Reply>;
 }

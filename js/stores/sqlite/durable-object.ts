@@ -11,7 +11,11 @@ export interface DurableStorage {
 
 const asView = (value: unknown) => (value instanceof ArrayBuffer ? new Uint8Array(value) : value);
 
-/** Keeps requests and the audit in the SQLite storage of a Durable Object, beside any tables of your own. */
+/**
+ * Keeps requests and the audit in the SQLite storage of a Durable Object, beside any tables of your own.
+ * @example
+ * const gate = await createGate({ policy, store: durableObjectStore(this.ctx.storage), secret });
+ */
 export function durableObjectStore(storage: DurableStorage): Store {
   const connection: Connection = {
     query: (sql, values) => Array.from(storage.sql.exec(sql, ...values).raw(), (row) => row.map(asView) as never),

@@ -11,7 +11,11 @@ function isBusy(error: unknown): boolean {
   return String((error as { code?: unknown }).code).startsWith("SQLITE_BUSY");
 }
 
-/** Keeps requests and the audit in a SQLite file that any number of local processes can share. */
+/**
+ * Keeps requests and the audit in a SQLite file that any number of local processes can share.
+ * @example
+ * const gate = await createGate({ policy, store: sqliteStore("gate.db"), secret });
+ */
 export function sqliteStore(path: string): Store {
   if (typeof path !== "string" || path === "" || path === ":memory:") {
     throw new GateError(

@@ -1,42 +1,33 @@
 -- Every statement of the SQLite store, for Node, Durable Objects and Python. A line `-- NAME:` begins each.
 -- There is one writer at a time, so one chain costs nothing and orders every entry.
 
--- createRows:
+-- create:
 -- A commit costs by the pages that it changes, so small arguments lie in their row, and few columns have an index.
--- `due` is when pruning next looks at a row. `pending` is its place in that list.
+-- `due` is when pruning next looks at a row, and `place` is its place in its list.
 CREATE TABLE confirmgate_rows (
   key TEXT PRIMARY KEY, version INTEGER NOT NULL, due INTEGER NOT NULL, keep_until INTEGER NOT NULL,
-  args_until INTEGER NOT NULL, pending INTEGER, started INTEGER NOT NULL, target TEXT, value BLOB NOT NULL, args BLOB
+  args_until INTEGER NOT NULL, place INTEGER, target TEXT, value BLOB NOT NULL, args BLOB, list TEXT, labels TEXT
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX confirmgate_rows_pending ON confirmgate_rows (pending) WHERE pending IS NOT NULL;
+CREATE INDEX confirmgate_rows_listed ON confirmgate_rows (list, place, labels) WHERE list IS NOT NULL;
 CREATE INDEX confirmgate_rows_due ON confirmgate_rows (due);
 CREATE TABLE confirmgate_args (key TEXT NOT NULL, offset INTEGER NOT NULL, value BLOB NOT NULL, PRIMARY KEY (key, offset)) STRICT;
-
--- createOthers:
-CREATE TABLE confirmgate_format (version INTEGER NOT NULL) STRICT;
-INSERT INTO confirmgate_format VALUES (2);
 CREATE TABLE confirmgate_audit (seq INTEGER PRIMARY KEY, at INTEGER NOT NULL, entry TEXT NOT NULL) STRICT;
 CREATE TABLE confirmgate_chains (name TEXT PRIMARY KEY, head BLOB NOT NULL, checkpoint BLOB) STRICT, WITHOUT ROWID;
+CREATE TABLE confirmgate_format (version INTEGER NOT NULL) STRICT;
+INSERT INTO confirmgate_format VALUES (3)
 
--- leaveFormat1:
+-- upgradeFrom2:
 DROP INDEX confirmgate_rows_pending;
-ALTER TABLE confirmgate_rows RENAME TO confirmgate_old_rows;
-ALTER TABLE confirmgate_args RENAME TO confirmgate_old_args;
-
--- fillFromFormat1:
--- Format 1 did not mark started rows, but its audit tells them.
-INSERT INTO confirmgate_args SELECT key, offset, value FROM confirmgate_old_args;
-INSERT INTO confirmgate_rows SELECT
-  key, version, coalesce(args_until, keep_until), keep_until, coalesce(args_until, 0),
-  iif(pending, place - (SELECT max(rowid) FROM confirmgate_old_rows), NULL), 0, NULL, value, iif(args_until, x'', NULL)
-FROM (SELECT rowid AS place, *, (SELECT keep_until FROM confirmgate_old_args WHERE key = old.key) AS args_until
-  FROM confirmgate_old_rows AS old);
-UPDATE confirmgate_rows SET started = 1 WHERE key IN (
-  SELECT entry ->> 'request' FROM confirmgate_audit WHERE json_valid(entry) AND entry ->> 'event' = 'started'
-  EXCEPT SELECT entry ->> 'request' FROM confirmgate_audit WHERE json_valid(entry) AND entry ->> 'event' = 'finished');
-DROP TABLE confirmgate_old_rows;
-DROP TABLE confirmgate_old_args;
-UPDATE confirmgate_format SET version = 2;
+ALTER TABLE confirmgate_rows RENAME COLUMN pending TO place;
+ALTER TABLE confirmgate_rows ADD COLUMN list TEXT;
+ALTER TABLE confirmgate_rows ADD COLUMN labels TEXT;
+UPDATE confirmgate_rows SET list = 'pending' WHERE place IS NOT NULL;
+UPDATE confirmgate_rows SET list = 'started', place = numbered.place
+FROM (SELECT key, row_number() OVER (ORDER BY keep_until) AS place FROM confirmgate_rows WHERE started) AS numbered
+WHERE confirmgate_rows.key = numbered.key;
+ALTER TABLE confirmgate_rows DROP COLUMN started;
+CREATE INDEX confirmgate_rows_listed ON confirmgate_rows (list, place, labels) WHERE list IS NOT NULL;
+UPDATE confirmgate_format SET version = 3
 
 -- settings:
 PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -2000
@@ -53,14 +44,14 @@ SELECT version, value, args, target FROM confirmgate_rows WHERE key = ?
 -- state:
 SELECT version, length(args) FROM confirmgate_rows WHERE key = ?
 
--- insertRow:
--- key, due, keep until, args until, place if pending, is started, target, value, args
-INSERT INTO confirmgate_rows VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?, ?)
-
--- updateRow:
--- keep until, args until, is pending, place, is started, target, value, args until, key
-UPDATE confirmgate_rows SET version = version + 1, keep_until = ?, args_until = ?,
-  pending = iif(?, coalesce(pending, ?), NULL), started = ?, target = ?, value = ?, args = iif(?, args, NULL) WHERE key = ?
+-- write:
+-- key, version, due, keep until, args until, target, value, args, list, labels, list
+INSERT INTO confirmgate_rows (key, version, due, keep_until, args_until, target, value, args, list, labels, place)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce((SELECT max(place) FROM confirmgate_rows WHERE list = ?), 0) + 1)
+ON CONFLICT DO UPDATE SET
+  version = excluded.version, due = excluded.due, keep_until = excluded.keep_until, args_until = excluded.args_until,
+  target = excluded.target, value = excluded.value, args = iif(excluded.args_until, coalesce(excluded.args, args), NULL),
+  list = excluded.list, labels = excluded.labels, place = iif(list IS excluded.list, place, excluded.place)
 
 -- parts:
 SELECT value FROM confirmgate_args WHERE key = ? ORDER BY offset
@@ -71,11 +62,11 @@ INSERT INTO confirmgate_args VALUES (?, ?, ?)
 -- dropParts:
 DELETE FROM confirmgate_args WHERE key = ?
 
--- pending:
-SELECT key FROM confirmgate_rows WHERE pending IS NOT NULL ORDER BY pending
-
--- started:
-SELECT key FROM confirmgate_rows WHERE started ORDER BY keep_until
+-- list:
+-- the wanted labels as JSON, list, after this place, limit
+WITH given(wanted) AS (VALUES (?)) SELECT key, place FROM given, confirmgate_rows WHERE list = ? AND place > ?
+  AND (wanted = '[]' OR labels IS NULL OR EXISTS (SELECT 1 FROM json_each(wanted) AS label WHERE instr(labels, label.value)))
+ORDER BY place LIMIT ?
 
 -- due:
 SELECT key FROM confirmgate_rows WHERE due <= ? ORDER BY due LIMIT ?
@@ -89,9 +80,7 @@ WITH given(now, keys) AS (VALUES (?, ?)) DELETE FROM confirmgate_args WHERE key 
 DELETE FROM confirmgate_rows WHERE keep_until <= ? AND key IN (SELECT value FROM json_each(?))
 
 -- postpone:
--- A started row is kept long only if it never finishes, so pruning looks at it again in an hour.
-UPDATE confirmgate_rows SET args = iif(args_until > now, args, NULL),
-  due = min(iif(args_until > now, args_until, keep_until), keep_until, iif(started, now + 3600000, keep_until))
+UPDATE confirmgate_rows SET args = iif(args_until > now, args, NULL), due = min(iif(args_until > now, args_until, keep_until), keep_until)
 FROM (SELECT ? AS now) WHERE key IN (SELECT value FROM json_each(?))
 
 -- chain:
@@ -100,14 +89,11 @@ SELECT head, checkpoint FROM confirmgate_chains WHERE name = 'main'
 -- setHead:
 INSERT INTO confirmgate_chains VALUES ('main', ?, NULL) ON CONFLICT DO UPDATE SET head = excluded.head
 
--- setCheckpoint:
-UPDATE confirmgate_chains SET checkpoint = ? WHERE name = 'main'
-
 -- insertEntry:
 INSERT INTO confirmgate_audit VALUES (?, ?, ?)
 
 -- entries:
-SELECT seq, at, entry FROM confirmgate_audit WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT ?
+SELECT seq, entry FROM confirmgate_audit WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT ?
 
 -- ends:
 SELECT (SELECT min(seq) FROM confirmgate_audit), (SELECT max(seq) FROM confirmgate_audit)
@@ -116,6 +102,9 @@ SELECT (SELECT min(seq) FROM confirmgate_audit), (SELECT max(seq) FROM confirmga
 -- The pattern is a quick first test. A Durable Object takes only a short one.
 SELECT seq, entry FROM confirmgate_audit WHERE seq > ? AND seq <= ? AND entry LIKE ? ESCAPE '\' AND instr(lower(entry), ?)
 ORDER BY seq DESC LIMIT ?
+
+-- setCutMark:
+UPDATE confirmgate_chains SET checkpoint = ? WHERE name = 'main' AND EXISTS (SELECT 1 FROM confirmgate_audit WHERE seq = ?)
 
 -- cutEntries:
 DELETE FROM confirmgate_audit WHERE seq <= ?

@@ -1,17 +1,29 @@
 // A store on any SQLite connection.
 
-import { concat } from "../../wasm/slab.js";
-import { firstDue, likePattern, PAGE, planCut, splitLines } from "../common.js";
-import type { AuditCut, Awaitable, Chain, Commit, Found, Row, Search, Store, Write } from "../store.js";
+import { concat, dueAt, likePattern, movedFrom, ONLY_CHAIN, PAGE } from "../common.js";
+import type {
+  Awaitable,
+  Chain,
+  Commit,
+  Committed,
+  Found,
+  ListPage,
+  ListQuery,
+  Row,
+  Search,
+  Store,
+  Write,
+} from "../store.js";
 import { type Connection, statement, type Value } from "./schema.js";
 
-const CHAIN = "main";
 /** Larger arguments have a table of their own, and leave an empty value in their row. */
 const INLINE_BYTES = 600;
 /** There they are stored in parts, since SQLite copies a value twice on its way in. */
 const PART_BYTES = 256 << 10;
 const ELSEWHERE = new Uint8Array(0);
 const LONGEST_PATTERN = 20;
+/** Comes before every place and sequence number. */
+const FIRST = Number.MIN_SAFE_INTEGER;
 
 export class Tables {
   constructor(readonly connection: Connection) {}
@@ -30,48 +42,56 @@ export class Tables {
     return { version, value, args: withArgs ? args : undefined, next: next ? { key: target, row: next } : undefined };
   }
 
-  private write(write: Write, place: number, hasParts: boolean): void {
-    const { key, version, value, keepUntil, list, target = null, args, argsUntil } = write;
-    const [isPending, isStarted] = [Number(list === "pending"), Number(list === "started")];
-    if (version > 1) {
-      this.run("updateRow", keepUntil, argsUntil, isPending, place, isStarted, target, value, argsUntil, key);
-      if (argsUntil === 0 && hasParts) this.run("dropParts", key);
-      return;
-    }
+  private write(write: Write, hasParts: boolean): void {
+    const { key, version, value, keepUntil, list = null, labels, target = null, args, argsUntil } = write;
+    if (hasParts && (args || argsUntil === 0)) this.run("dropParts", key);
     const inline = args && args.length > INLINE_BYTES ? ELSEWHERE : (args ?? null);
     this.run(
-      "insertRow",
+      "write",
       key,
-      firstDue(write),
+      version,
+      dueAt(write),
       keepUntil,
       argsUntil,
-      isPending ? place : null,
-      isStarted,
       target,
       value,
       inline,
+      list,
+      labels?.join(" ") ?? null,
+      list,
     );
     for (let at = 0; inline === ELSEWHERE && args && at < args.length; at += PART_BYTES)
       this.run("insertPart", key, at, args.subarray(at, at + PART_BYTES));
   }
 
-  commit({ writes, at, link }: Commit): boolean {
-    const states = writes.map(({ key }) => this.run<[version: number, argsLength: number | null]>("state", key)[0]);
-    if (writes.some(({ version }, index) => (states[index]?.[0] ?? 0) !== version - 1)) return false;
-    const { lines, seq, head } = link(CHAIN, this.chains()[0]?.head);
-    const entries = splitLines(lines);
-    for (const [index, entry] of entries.entries())
-      this.run("insertEntry", seq - entries.length + index + 1, at, entry);
-    this.run("setHead", head);
-    for (const [index, write] of writes.entries()) this.write(write, seq, states[index]?.[1] === 0);
-    return true;
+  commit({ checks, writes, audit }: Commit): Committed {
+    const withParts = new Set<string>();
+    for (const { key, version } of checks) {
+      const [stored = 0, argsLength] = this.run<[number, number | null]>("state", key)[0] ?? [];
+      if (stored !== version) return "conflict";
+      if (argsLength === 0) withParts.add(key);
+    }
+    if (audit) {
+      const moved = movedFrom(audit, this.chains()[0]?.head);
+      if (moved) return moved;
+      let seq = audit.seq - audit.entries.length;
+      for (const entry of audit.entries) this.run("insertEntry", ++seq, audit.at, entry);
+      this.run("setHead", audit.head);
+    }
+    for (const write of writes) this.write(write, withParts.has(write.key));
+    return "stored";
+  }
+
+  list({ list, labels, cursor, limit }: ListQuery): ListPage {
+    const rows = this.run<[string, number]>("list", JSON.stringify(labels), list, Number(cursor ?? FIRST), limit);
+    return { keys: rows.map(([key]) => key), cursor: rows[limit - 1]?.[1].toString() };
   }
 
   chains(): Chain[] {
-    return this.run<[Uint8Array, Uint8Array | null]>("chain").map(([head, checkpoint]) => ({
-      name: CHAIN,
+    return this.run<[Uint8Array, Uint8Array | null]>("chain").map(([head, cut]) => ({
+      name: ONLY_CHAIN,
       head,
-      checkpoint: checkpoint ?? undefined,
+      cut: cut ?? undefined,
     }));
   }
 
@@ -79,13 +99,8 @@ export class Tables {
     return this.run<[number | null, number | null]>("ends")[0] ?? [null, null];
   }
 
-  page(after: number, last: number) {
-    return this.run<[number, number, string]>("entries", after, last, PAGE).map(([seq, at, entry]) => ({
-      chain: CHAIN,
-      seq,
-      at,
-      entry,
-    }));
+  page(after: number, last: number, limit: number): [seq: number, entry: string][] {
+    return this.run("entries", after, last, limit);
   }
 
   recent({ contains, limit, scan, cursor }: Search): Found {
@@ -103,16 +118,14 @@ export class Tables {
     return { entries: found.map(([, entry]) => entry), cursor: next >= (first ?? 1) ? String(next) : undefined };
   }
 
-  prune(now: number, cut: AuditCut | undefined): boolean {
-    const keys = this.run<[string]>("due", now, PAGE).flat();
-    for (const name of keys.length > 0 ? ["pruneParts", "pruneRows", "postpone"] : [])
-      this.run(name, now, JSON.stringify(keys));
-    const plan = cut && planCut(this.page(0, Number.MAX_SAFE_INTEGER), cut);
-    if (plan) {
-      this.run("setCheckpoint", plan.checkpoints.get(CHAIN) ?? null);
-      this.run("cutEntries", plan.last.seq);
-    }
-    return keys.length === PAGE || plan?.count === PAGE;
+  prune(dueBy: number): boolean {
+    const keys = this.run<[string]>("due", dueBy, PAGE).flat();
+    if (keys.length === 0) return false;
+    // Each statement looks at the row's times again, since another process may have written it meanwhile.
+    const drop = () =>
+      ["pruneParts", "pruneRows", "postpone"].map((name) => this.run(name, dueBy, JSON.stringify(keys)));
+    this.connection.transaction(drop, true);
+    return keys.length === PAGE;
   }
 }
 
@@ -126,24 +139,34 @@ export function storeOn(use: <T>(work: (tables: Tables) => T) => Awaitable<T>, c
       return withArgs ? atomically(load, false) : use(load);
     },
     commit: (commit) => atomically((tables) => tables.commit(commit), true),
-    prune: (now, cut) => atomically((tables) => tables.prune(now, cut), true),
+    list: (query) => use((tables) => tables.list(query)),
+    prune: (dueBy) => use((tables) => tables.prune(dueBy)),
     recent: (search) => use((tables) => tables.recent(search)),
     chains: () => use((tables) => tables.chains()),
 
-    async *list(list) {
-      yield* await use((tables) => tables.run<[string]>(list).flat());
-    },
-
     async *entries() {
       const [, last] = await use((tables) => tables.ends());
-      // By pages, since an open cursor would stop this connection from writing meanwhile.
-      for (let after: number | undefined = Number.MIN_SAFE_INTEGER; after !== undefined; ) {
+      // It goes by pages, since an open cursor would stop this connection from writing meanwhile.
+      for (let after: number | undefined = FIRST; after !== undefined; ) {
         const from: number = after;
-        const page = await use((tables) => tables.page(from, last ?? 0));
-        for (const { entry } of page) yield entry;
-        after = page.at(-1)?.seq;
+        const page = await use((tables) => tables.page(from, last ?? 0, PAGE));
+        for (const [, entry] of page) yield entry;
+        after = page.at(-1)?.[0];
       }
     },
+
+    async oldest({ after, limit }) {
+      const page = await use((tables) => tables.page(Number(after ?? FIRST), Number.MAX_SAFE_INTEGER, limit));
+      return page.map(([seq, entry]) => ({ id: String(seq), entry }));
+    },
+
+    cut: (_, cuts) =>
+      atomically((tables) => {
+        for (const { through, mark } of cuts) {
+          tables.run("setCutMark", mark, Number(through));
+          tables.run("cutEntries", Number(through));
+        }
+      }, true),
 
     close,
   };

@@ -6,16 +6,18 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from itertools import takewhile
+from base64 import b64decode
 from typing import Any
 
 from .._core.instance import asset
 from .._types import GateError, misuse
-from .store import Link, Row, Vouch, Write, split_lines
+from .._core.core import to_base64
+from .._protocol import Chain, Commit, Cut, List, OldEntry, OldestPage, Row, Search, StoreReply, Write
+from .store import ONLY_CHAIN, moved_from
 
-_FORMAT = 2
+_FORMAT = 3
 _PAGE = 1000
-_LOCK_PATIENCE_SECONDS = 10
+_LOCK_TIMEOUT_SECONDS = 10
 #: Larger arguments are stored in parts, and leave an empty value in their row.
 _INLINE_BYTES = 600
 _PART_BYTES = 256 << 10
@@ -37,7 +39,9 @@ class SqliteStore:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         if os.fspath(path) in ("", ":memory:"):
             raise misuse("SqliteStore needs the path of a file; for a volatile store use MemoryStore()")
-        self._path, self._lock, self._process = os.path.abspath(path), threading.RLock(), os.getpid()
+        self._path = os.path.abspath(path)
+        self._lock = threading.RLock()
+        self._process = os.getpid()
         self._db: sqlite3.Connection | None = None
         try:
             self._run("format")
@@ -47,7 +51,9 @@ class SqliteStore:
     def _guard(self) -> threading.RLock:
         if os.getpid() != self._process:
             _inherited.extend([self._db] if self._db else [])
-            self._db, self._lock, self._process = None, threading.RLock(), os.getpid()
+            self._db = None
+            self._lock = threading.RLock()
+            self._process = os.getpid()
         return self._lock
 
     def _run(self, name: str, *values: object) -> list[Any]:
@@ -65,16 +71,16 @@ class SqliteStore:
         with contextlib.suppress(FileExistsError):
             os.close(os.open(self._path, os.O_CREAT | os.O_EXCL, 0o600))
         self._db = db = sqlite3.connect(
-            self._path, _LOCK_PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
+            self._path, _LOCK_TIMEOUT_SECONDS, isolation_level=None, check_same_thread=False
         )
         try:
             found = self._stored_format()
             self._apply_settings()
             if found != _FORMAT:
                 with self._transaction():
-                    steps = {None: ["createRows", "createOthers"], 1: ["leaveFormat1", "createRows", "fillFromFormat1"]}
-                    for name in steps.get(self._stored_format(), []):
-                        self._script(name)
+                    # Another process may have done it while this one waited for the lock.
+                    if (found := self._stored_format()) != _FORMAT:
+                        self._script("upgradeFrom2" if found else "create")
         except BaseException:
             self.close()
             raise
@@ -82,7 +88,7 @@ class SqliteStore:
 
     def _apply_settings(self) -> None:
         """SQLite does not wait for the lock that a change to WAL needs."""
-        deadline = time.monotonic() + _LOCK_PATIENCE_SECONDS
+        deadline = time.monotonic() + _LOCK_TIMEOUT_SECONDS
         while True:
             try:
                 return self._script("settings")
@@ -99,7 +105,7 @@ class SqliteStore:
 
     def _stored_format(self) -> int | None:
         found: int | None = self._run("format")[0][0] if self._run("hasSchema") else None
-        if found not in (None, 1, _FORMAT):
+        if found not in (None, 2, _FORMAT):
             raise sqlite3.DatabaseError(f"it has format {found} and this version reads {_FORMAT}; upgrade confirmgate")
         return found
 
@@ -108,67 +114,75 @@ class SqliteStore:
             for version, value, args, _ in self._run("row", key):
                 if with_args and args == b"":
                     args = b"".join(part for (part,) in self._run("parts", key))
-                return version, value, args
+                return {"version": version, "value": to_base64(value), "args": to_base64(args) if with_args and args else None}
         return None
 
-    def commit(self, writes: list[Write], at: int, link: Link) -> bool:
+    def commit(self, commit: Commit) -> StoreReply:
         with self._transaction():
-            states = [next(iter(self._run("state", write.key)), (0, None)) for write in writes]
-            if any(version != write.version - 1 for (version, _), write in zip(states, writes, strict=True)):
-                return False
-            marks = self.marks()
-            lines, seq, head = link(marks[0] if marks else None)
-            entries = split_lines(lines)
-            for place, entry in enumerate(entries, seq - len(entries) + 1):
-                self._run("insertEntry", place, at, entry)
-            self._run("setHead", head)
-            for (_, args_length), write in zip(states, writes, strict=True):
-                self._write(write, seq, args_length == 0)
-        return True
+            with_parts = set()
+            for check in commit["checks"]:
+                version, args_length = next(iter(self._run("state", check["key"])), (0, None))
+                if version != check["version"]:
+                    return "conflict"
+                if args_length == 0:
+                    with_parts.add(check["key"])
+            if audit := commit.get("audit"):
+                if moved := moved_from(audit, self.chains()):
+                    return moved
+                for seq, entry in enumerate(audit["entries"], audit["seq"] - len(audit["entries"]) + 1):
+                    self._run("insertEntry", seq, audit["at"], entry)
+                self._run("setHead", b64decode(audit["head"]))
+            for write in commit["writes"]:
+                self._write(write, write["key"] in with_parts)
+        return "stored"
 
-    def _write(self, write: Write, place: int, has_parts: bool) -> None:
-        key, args, times = write.key, write.args, (write.keep_until, write.args_until)
-        is_pending, is_started = write.listed == "pending", write.listed == "started"
-        rest = is_started, write.target, write.value
-        if write.version > 1:
-            self._run("updateRow", *times, is_pending, place, *rest, write.args_until, key)
-            if has_parts and not write.args_until:
-                self._run("dropParts", key)
-            return
+    def _write(self, write: Write, has_parts: bool) -> None:
+        key = write["key"]
+        args = b64decode(write["args"]) if "args" in write else None
+        if has_parts and (args or not write["argsUntil"]):
+            self._run("dropParts", key)
         parted = args if args and len(args) > _INLINE_BYTES else b""
-        due = 0 if is_started else min(write.args_until or write.keep_until, write.keep_until)
-        self._run("insertRow", key, due, *times, place if is_pending else None, *rest, b"" if parted else args)
+        due = min(write["argsUntil"] or write["keepUntil"], write["keepUntil"])
+        times = due, write["keepUntil"], write["argsUntil"]
+        content = write.get("target"), b64decode(write["value"]), b"" if parted else args
+        listing = write.get("list"), " ".join(write.get("labels", [])) or None, write.get("list")
+        self._run("write", key, write["version"], *times, *content, *listing)
         for at in range(0, len(parted), _PART_BYTES):
             self._run("insertPart", key, at, parted[at : at + _PART_BYTES])
 
-    def listed(self, name: str) -> list[str]:
-        return [key for (key,) in self._run(name)]
+    def listed(self, name: List, labels: list[str]) -> list[str]:
+        return [key for key, _ in self._run("list", json.dumps(labels), name, -_LAST_SEQ, _LAST_SEQ)]
+
+    def prune(self, due_by: int) -> bool:
+        keys = [key for (key,) in self._run("due", due_by, _PAGE)]
+        if keys:
+            with self._transaction():
+                for name in ("pruneParts", "pruneRows", "postpone"):
+                    self._run(name, due_by, json.dumps(keys))
+        return len(keys) == _PAGE
 
     def entries(self) -> Iterator[str]:
-        after, last = -_LAST_SEQ, self._run("ends")[0][1] or 0
+        after = -_LAST_SEQ
+        last = self._run("ends")[0][1] or 0
         while page := self._run("entries", after, last, _PAGE):
             after = page[-1][0]
-            yield from (entry for _, _, entry in page)
+            yield from (entry for _, entry in page)
 
-    def recent(self, contains: str, scan: int, limit: int) -> list[str]:
+    def recent(self, search: Search) -> list[str]:
         last = self._run("ends")[0][1] or 0
-        return [entry for _, entry in self._run("search", last - scan, last, f"%{contains}%", contains, limit)]
+        return [entry for _, entry in self._run("search", last - search["scan"], last, "%", search["contains"], search["limit"])]
 
-    def marks(self) -> tuple[bytes, bytes | None] | None:
-        return next(iter(self._run("chain")), None)
+    def oldest(self, page: OldestPage) -> list[OldEntry]:
+        entries = self._run("entries", int(page.get("after", -_LAST_SEQ)), _LAST_SEQ, page["limit"])
+        return [{"id": str(seq), "entry": entry} for seq, entry in entries]
 
-    def prune(self, now: int, committed_by: int, vouch: Vouch) -> bool:
+    def cut(self, cut: Cut) -> None:
         with self._transaction():
-            keys = [key for (key,) in self._run("due", now, _PAGE)]
-            for name in ("pruneParts", "pruneRows", "postpone") if keys else ():
-                self._run(name, now, json.dumps(keys))
-            oldest = self._run("entries", 0, _LAST_SEQ, _PAGE) if committed_by >= 0 else []
-            gone = list(takewhile(lambda entry: entry[1] <= committed_by, oldest))
-            checkpoint = vouch(gone[-1][2]) if gone else b""
-            if checkpoint:
-                self._run("setCheckpoint", checkpoint)
-                self._run("cutEntries", gone[-1][0])
-        return len(keys) == _PAGE or (bool(checkpoint) and len(gone) == _PAGE)
+            self._run("setCutMark", b64decode(cut["mark"]), int(cut["through"]))
+            self._run("cutEntries", int(cut["through"]))
+
+    def chains(self) -> list[Chain]:
+        return [{"name": ONLY_CHAIN, "head": to_base64(head), "cut": cut and to_base64(cut)} for head, cut in self._run("chain")]
 
     def close(self) -> None:
         with self._guard():

@@ -1,45 +1,30 @@
-"""What a store is asked. It has the contract of `js/stores/store.ts`, with one audit chain."""
+"""What a store is asked. It has the contract of `js/stores/store.ts`, with one audit chain. Bytes are in base64."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from collections.abc import Iterator
+from typing import Protocol
 
-CHAIN = "main"
+from .._protocol import Append, Chain, Commit, Cut, List, OldEntry, OldestPage, Row, Search, StoreReply
 
-
-@dataclass(slots=True)
-class Write:
-    key: str
-    version: int
-    value: bytes
-    keep_until: int
-    args_until: int
-    listed: str | None
-    target: str | None
-    args: bytes | None = None
-
-
-#: Its version, value and arguments.
-Row: TypeAlias = tuple[int, bytes, bytes | None]
-#: From the stored head to the lines that follow it, the number of the last, and the next head.
-Link: TypeAlias = Callable[[bytes | None], tuple[bytes, int, bytes]]
-#: From the last entry to go to the checkpoint to store, if the gate vouches for it.
-Vouch: TypeAlias = Callable[[str], bytes]
+ONLY_CHAIN = "main"
 
 
 class Store(Protocol):
     is_volatile: bool
 
     def load(self, key: str, with_args: bool) -> Row | None: ...
-    def commit(self, writes: list[Write], at: int, link: Link) -> bool: ...
-    def listed(self, name: str) -> list[str]: ...
+    def commit(self, commit: Commit) -> StoreReply: ...
+    def listed(self, name: List, labels: list[str]) -> list[str]: ...
+    def prune(self, due_by: int) -> bool: ...
     def entries(self) -> Iterator[str]: ...
-    def recent(self, contains: str, scan: int, limit: int) -> list[str]: ...
-    def marks(self) -> tuple[bytes, bytes | None] | None: ...
-    def prune(self, now: int, committed_by: int, vouch: Vouch) -> bool: ...
+    def recent(self, search: Search) -> list[str]: ...
+    def oldest(self, page: OldestPage) -> list[OldEntry]: ...
+    def cut(self, cut: Cut) -> None: ...
+    def chains(self) -> list[Chain]: ...
     def close(self) -> None: ...
 
 
-def split_lines(lines: bytes) -> list[str]:
-    # Not `splitlines`, which also splits at characters that JSON leaves as they are.
-    return lines.decode().split("\n")[:-1]
+def moved_from(audit: Append, chains: list[Chain]) -> StoreReply | None:
+    """Says where the only chain ends, if that is not where these entries would go."""
+    head = chains[0]["head"] if chains else None
+    is_same = audit["chain"] == ONLY_CHAIN and audit.get("after") == head
+    return None if is_same else {"moved": {"chain": ONLY_CHAIN, "head": head}}

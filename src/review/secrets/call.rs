@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use super::KnownSecrets;
-use crate::{Caller, Code, Error, Fault, Verdict};
+use crate::protocol::{Fault, RunOptions};
+use crate::{Code, Error, Verdict};
 
 /// Every field is searched for each of them, and a pending request carries them.
 const MOST_SECRETS: usize = 128;
@@ -36,48 +37,46 @@ impl KnownSecrets {
 /// The names that identify a call cannot be changed, so a secret in one of them is an error.
 pub fn redact_call(
     tool: &str,
-    caller: &mut Caller,
+    options: &mut RunOptions,
     answer: Result<&mut Verdict, &mut Fault>,
 ) -> Result<(), Error> {
-    caller.secrets.retain(|secret| !secret.is_empty());
-    if caller.secrets.is_empty() {
+    let Some(secrets) = &mut options.secrets else { return Ok(()) };
+    secrets.retain(|secret| !secret.is_empty());
+    if secrets.is_empty() {
         return Ok(());
     }
-    caller.secrets.sort();
-    caller.secrets.dedup();
-    if caller.secrets.len() > MOST_SECRETS
-        || caller.secrets.iter().map(String::len).sum::<usize>() > MOST_BYTES
-    {
+    secrets.sort();
+    secrets.dedup();
+    if secrets.len() > MOST_SECRETS || secrets.iter().map(String::len).sum::<usize>() > MOST_BYTES {
         let message = format!("secrets can be at most {MOST_SECRETS} values, of {MOST_BYTES} bytes in all");
         return Err(Error::new(Code::InvalidOption, message));
     }
-    let long: Vec<_> = caller.secrets.iter().filter(|secret| secret.len() >= SHORTEST_WITHIN_NAME).collect();
+    let long: Vec<_> = secrets.iter().filter(|secret| secret.len() >= SHORTEST_WITHIN_NAME).collect();
     let long = KnownSecrets::new(&long);
     // A name that the policy lists is the application's own word, which a password may happen to be part of.
     let is_listed = answer.as_ref().is_ok_and(|verdict| !verdict.unlisted);
     for (option, name) in [
         ("tool", Some(tool).filter(|_| !is_listed)),
-        ("scope", caller.scope.as_deref()),
-        ("callId", caller.call_id.as_deref()),
-        ("requester", caller.requester.as_deref()),
+        ("scope", options.scope.as_deref()),
+        ("callId", options.call_id.as_deref()),
+        ("requester", options.requester.as_deref()),
     ] {
         let Some(name) = name else { continue };
-        if long.occur_in(name.as_bytes()) || caller.secrets.iter().any(|secret| secret == name) {
+        if long.occur_in(name.as_bytes()) || secrets.iter().any(|secret| secret == name) {
             let message = format!("{option} holds one of the secrets, and the audit would record it");
             return Err(Error::new(Code::InvalidOption, message));
         }
     }
 
-    let known = KnownSecrets::new(&caller.secrets);
-    caller.purpose = caller.purpose.take().map(|purpose| known.mask(&purpose).unwrap_or(purpose));
+    let known = KnownSecrets::new(secrets);
+    options.purpose = options.purpose.take().map(|purpose| known.mask(&purpose).unwrap_or(purpose));
     match answer {
         Ok(verdict) => {
             verdict.ruling.reason = known.mask_sentence(&verdict.ruling.reason).into();
             verdict.destination = verdict.destination.as_deref().map(|place| known.mask_destination(place));
         }
         Err(fault) => {
-            fault.redacted =
-                Some(known.mask_sentence(fault.redacted.as_ref().unwrap_or(&fault.error.message)));
+            fault.redacted = Some(known.mask_sentence(fault.redacted.as_ref().unwrap_or(&fault.message)));
         }
     }
     Ok(())

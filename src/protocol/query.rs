@@ -1,0 +1,126 @@
+//! The questions that the core answers at once, without the store.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Bytes, Chain, Filter, SideModule};
+use crate::{Digest, Lane};
+
+/// A question. Its answer is the [`QueryReply`] of the same name.
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Query {
+    /// What a host needs for its own part.
+    Settings {},
+    /// Whether the core has no work and owes no result, so that its instance could be replaced.
+    IsIdle {},
+    /// The policy's answer for this tool. It comes with arguments.
+    Classify(String),
+    /// The digest of a call of this tool. It comes with arguments.
+    Digest(String),
+    /// Fails unless the arguments that it comes with are valid.
+    CheckArgs {},
+    /// The lane of this tool, unless that depends on its arguments.
+    LaneOf(String),
+    /// What the commands of this shell tool may reach.
+    Confinement(String),
+    /// Whether a shell tool's policy protects a path.
+    Protects {
+        /// The tool.
+        tool: String,
+        /// The path.
+        path: String,
+    },
+    /// The labels of which a row has one if it matches the filter. There are none for an empty filter.
+    Labels(Filter),
+    /// The text of a checkpoint of these chains.
+    Checkpoint(Vec<Chain>),
+    /// Begins to verify an audit, and gives a number for the next two questions.
+    VerifyBegin {
+        /// The store's chains from before any entry is read.
+        chains: Vec<Chain>,
+        /// The text of a checkpoint that was kept elsewhere.
+        checkpoint: Option<String>,
+        /// The entries come from a copy, and not from the store.
+        is_copy: bool,
+    },
+    /// Takes the next entries, and says whether it is worth going on.
+    VerifyEntries {
+        /// The verification.
+        id: u32,
+        /// The entries.
+        entries: Vec<String>,
+    },
+    /// Ends a verification.
+    VerifyEnd {
+        /// The verification.
+        id: u32,
+        /// The store's chains from after the entries were read.
+        chains: Vec<Chain>,
+    },
+    /// What stands for a header's value, if the header is a credential.
+    ConcealHeader {
+        /// The header's name.
+        name: String,
+        /// Its value.
+        value: String,
+    },
+    /// Replaces a multipart body's random boundary.
+    SettleBoundary {
+        /// The body.
+        body: Bytes,
+        /// Its boundary.
+        boundary: String,
+    },
+    /// Base64 of a body that is not text.
+    BinaryBody(Bytes),
+}
+
+/// The answer to the [`Query`] of the same name.
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[allow(missing_docs, reason = "each variant is described by its question")]
+pub enum QueryReply {
+    Settings(HostSettings),
+    IsIdle(bool),
+    Classify(Classification),
+    Digest(Digest),
+    CheckArgs(()),
+    LaneOf(Option<Lane>),
+    Confinement { readable: Vec<String>, writable: Vec<String>, network: bool },
+    Protects(bool),
+    Labels(Vec<String>),
+    Checkpoint(String),
+    VerifyBegin(u32),
+    VerifyEntries(bool),
+    VerifyEnd { entries: u64, problem: Option<String> },
+    ConcealHeader(Option<String>),
+    SettleBoundary { body: Bytes, boundary: String },
+    BinaryBody(Option<String>),
+}
+
+/// What a host needs to know of the policy.
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct HostSettings {
+    /// The most bytes that arguments may have.
+    pub bytes: usize,
+    /// The most levels that they may have.
+    pub depth: usize,
+    /// The modules that have to be loaded before any call.
+    pub modules: Vec<SideModule>,
+}
+
+/// The policy's answer for an action.
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Classification {
+    /// What happens to the call.
+    pub lane: Lane,
+    /// The place in the policy that decided, such as `tools.refund.rules[1]`.
+    pub rule: String,
+    /// Why.
+    pub reason: String,
+}
