@@ -4,7 +4,16 @@ import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { Gate } from "../../index.js";
 import { bindForCode, gatedHolds, reported } from "./ai-code-mode.js";
 import type { Call, Tool } from "./ai-types.js";
-import { copyWith, type Decided, decideCall, notRun, resultFor, type ScopedDecision, schemaOf } from "./common.js";
+import {
+  copyWith,
+  type Decided,
+  decideCall,
+  notRun,
+  plainArgs,
+  resultFor,
+  type ScopedDecision,
+  schemaOf,
+} from "./common.js";
 import { begin, finishing } from "./grant.js";
 import { type Caller, callOptions, checkCaller, checkScope, checkUngated, misuse, OWN_APPROVAL } from "./options.js";
 
@@ -133,5 +142,5 @@ export function decide(
 ): Promise<Decided> {
   const call = "toolCall" in shown ? shown.toolCall : shown;
   const tool = "toolName" in call ? call.toolName : call.type.replace(/^tool-/, "");
-  return decideCall(gate, call.toolCallId, () => gate.digest({ tool, args: call.input }), decision);
+  return decideCall(gate, call.toolCallId, () => gate.digest({ tool, args: plainArgs(call.input) }), decision);
 }

@@ -5,6 +5,7 @@ import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { withNotice } from "../../gate/notice.js";
 import { isSettled } from "../../gate/settled.js";
 import { type Approval, type Decision, type Edited, type Gate, GateError } from "../../index.js";
+import { jsonFormOf } from "../../wasm/rich-values.js";
 import type { NotRun } from "./grant.js";
 import { type Caller, checkNames, checkScope, misuse } from "./options.js";
 
@@ -27,6 +28,14 @@ export function reasonOf(outcome: NotRun): string {
 
 export function notRun(outcome: NotRun): GateError {
   return new GateError(outcome.status === "blocked" ? outcome.code : outcome.status, reasonOf(outcome), { outcome });
+}
+
+/** Parsed arguments as the gate shows and hashes them, with a date and its like in JSON form. */
+export function plainArgs(args: unknown = {}): unknown {
+  const text = JSON.stringify(args, function (this: Record<string, unknown>, key, value) {
+    return jsonFormOf(this[key]) ?? value;
+  });
+  return JSON.parse(text);
 }
 
 /** A parser that throws, as a Standard Schema. */

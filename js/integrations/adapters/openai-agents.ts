@@ -3,7 +3,7 @@
 import type { Agent, FunctionTool, tool as makeTool, RunContext, RunToolApprovalItem } from "@openai/agents";
 import { isSettled } from "../../gate/settled.js";
 import type { ApprovalRequest, Gate } from "../../index.js";
-import { type Decided, decideCall, type ScopedDecision } from "./common.js";
+import { type Decided, decideCall, plainArgs, type ScopedDecision } from "./common.js";
 import { Calls, nameOf } from "./openai/calls.js";
 import { Checker } from "./openai/checker.js";
 import { type Definition, gatedFunctionTool, type Parse, parserOf } from "./openai/function-tool.js";
@@ -85,7 +85,7 @@ export function gateAgents<Context>(gate: Gate, options: Caller | ((context: Con
   async function digestOf({ agent, rawItem, name = "", arguments: json = "" }: RunToolApprovalItem): Promise<string> {
     const found = (agent.tools as FunctionTool[]).find((one) => one.type === "function" && nameOf(one, one) === name);
     const parse = found ? parsers.get(found.invoke) : parsersByName.get(Object(rawItem).name);
-    return gate.digest(parse ? { tool: name, args: await parse(json) } : { tool: name, argsJson: json });
+    return gate.digest(parse ? { tool: name, args: plainArgs(await parse(json)) } : { tool: name, argsJson: json });
   }
 
   return {

@@ -3,6 +3,10 @@ import { scope, toolsOf } from "./common.mjs";
 
 const usage = { inputTokens: { total: 1 }, outputTokens: { total: 1 } };
 
+/** The SDK refuses an approved call whose stored input has lost its Date. */
+const load = (state) =>
+  JSON.parse(state, (key, value) => (key === "input" && value.when ? { when: new Date(value.when) } : value));
+
 export async function mockModel(version, next) {
   const {
     MockLanguageModelV3,
@@ -52,7 +56,7 @@ export const driver =
       };
     }
     const partOf = (state, type, callId) =>
-      JSON.parse(state)
+      load(state)
         .flatMap(({ content }) => content)
         .findLast((part) => part.type === type && part.toolCallId === callId);
 
@@ -67,7 +71,7 @@ export const driver =
           approved: true,
           ...answers[callId],
         }));
-        return turn([...JSON.parse(state), { role: "tool", content }]);
+        return turn([...load(state), { role: "tool", content }]);
       },
     };
   };

@@ -3,6 +3,7 @@
 import { type FunctionTool, getToolSearchRuntimeToolKey, type RunContext } from "@openai/agents";
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { Action, CallOptions, Gate } from "../../../index.js";
+import { plainArgs } from "../common.js";
 import { begin, type Grant, type NotRun } from "../grant.js";
 import { type Caller, callOptions, type Floor, OWN_APPROVAL } from "../options.js";
 
@@ -38,11 +39,11 @@ export class Calls {
   private aliasFloors({ name, aliases, args }: ToolCall): Floor[] {
     const others = aliases.filter((alias): alias is string => Boolean(alias) && alias !== name);
     if (others.length === 0) return [];
-    const argsJson = JSON.stringify(args ?? {});
-    const rule = `${this.gate.classify({ tool: name, argsJson }).rule}.`;
+    const plain = plainArgs(args);
+    const rule = `${this.gate.classify({ tool: name, args: plain }).rule}.`;
     if (rule.startsWith(`tools.${name}.`) || rule.startsWith(`tools[${JSON.stringify(name)}].`)) return [];
     return others.map((tool) => {
-      const { lane, rule, reason } = this.gate.classify({ tool, argsJson });
+      const { lane, rule, reason } = this.gate.classify({ tool, args: plain });
       return rule !== "unknown" && (lane === "confirm" || lane === "deny") ? { lane, reason } : undefined;
     });
   }
