@@ -296,6 +296,18 @@ export type Query =
       };
     }
   | {
+      guard: {
+        /**
+         * What the hook knows.
+         */
+        facts: GuardFacts;
+        /**
+         * The agent's tool.
+         */
+        tool: string;
+      };
+    }
+  | {
       labels: Filter;
     }
   | {
@@ -650,6 +662,34 @@ export type StoreRequest =
       shard: number;
     };
 /**
+ * What the guard says of a call.
+ */
+export type GuardAnswer =
+  | {
+      /**
+       * Absolute paths.
+       */
+      paths: string[];
+      verdict: "resolve";
+    }
+  | {
+      verdict: "pass";
+    }
+  | {
+      /**
+       * Why.
+       */
+      reason: string;
+      verdict: "confirm";
+    }
+  | {
+      /**
+       * Why.
+       */
+      reason: string;
+      verdict: "deny";
+    };
+/**
  * The names of the modules that a host loads on demand.
  */
 export type SideModule = "review" | "shell" | "sql";
@@ -684,6 +724,9 @@ export type QueryReply =
     }
   | {
       protects: boolean;
+    }
+  | {
+      guard: GuardAnswer;
     }
   | {
       labels: string[];
@@ -1001,6 +1044,53 @@ export interface StoreTraits {
    * It never leaves the process, so nothing in it is encrypted.
    */
   volatile?: boolean;
+}
+/**
+ * What a hook knows of its coding agent and of the machine. Paths are absolute.
+ */
+export interface GuardFacts {
+  /**
+   * Where the call runs.
+   */
+  cwd: string;
+  /**
+   * The agent's tool that fetches what its arguments name.
+   */
+  fetchTool?: string | undefined;
+  /**
+   * What may be read, and not changed.
+   */
+  ownFiles: string[];
+  /**
+   * Where each path of [`GuardAnswer::Resolve`] leads, as far as it exists. Absent in the first question.
+   */
+  resolved?: {
+    [k: string]: string;
+  } | undefined;
+  /**
+   * What may be neither read nor changed.
+   */
+  secrets: string[];
+  /**
+   * The last steps of the agent's settings, which may not be changed in any folder.
+   */
+  settings: string[];
+  /**
+   * The folders that hold those settings for this call, which may not be removed.
+   */
+  settingsFolders: string[];
+  /**
+   * The agent's tool that runs commands.
+   */
+  shellTool: string;
+  /**
+   * A tool of the policy that has the HTTP inspector.
+   */
+  urlTool: string;
+  /**
+   * The user's home directory.
+   */
+  userHome: string;
 }
 /**
  * An audit entry with its place in the store. A store that keeps a commit's entries together gives only the last.

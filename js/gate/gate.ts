@@ -7,6 +7,7 @@ import { blobOf, isFault, toolOf } from "./action.js";
 import { Activity } from "./activity.js";
 import { Clock } from "./clock.js";
 import { Decisions } from "./decisions.js";
+import { GUARD, type Guarding } from "./guard.js";
 import { notRun } from "./not-run.js";
 import { withNotice } from "./notice.js";
 import { Notifier } from "./notifier.js";
@@ -69,7 +70,9 @@ export async function assemble(platform: Platform, options: GateOptions): Promis
   const auditing = () => transactions.flush().then(lazy);
   const runFetch: RunFetch = (request, send, options) => runner.run({ tool: "fetch" }, send, options, request);
 
-  const gate: Gate = {
+  const gate: Gate & Guarding = {
+    [GUARD]: (action, facts) => core.query("guard", { tool: toolOf(action), facts }, blobOf(core, action)),
+
     classify(action) {
       try {
         return core.query("classify", toolOf(action), blobOf(core, action));

@@ -212,7 +212,7 @@ test("the syntax that queries use", async () => {
     SELECT CASE a WHEN 1 THEN 2 ELSE 3 END FROM t WHERE a NOT BETWEEN 1 AND 2 AND b NOT LIKE 'a%' ESCAPE '!' OR NOT c IS NOT NULL
     SELECT count(DISTINCT a), rank() OVER w, sum(a) OVER (PARTITION BY b ORDER BY c DESC ROWS BETWEEN 1 PRECEDING AND CURRENT ROW) FROM t GROUP BY 1, b HAVING count(*) > 1 WINDOW w AS (ORDER BY a) ORDER BY 1 LIMIT 5 OFFSET 2
     WITH RECURSIVE a(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM a WHERE n < 5) SELECT ((SELECT 1) + 1), (a, b) IN ((1, 2)) FROM a EXCEPT SELECT 1, 2
-    SELECT * FROM t WHERE a = :name AND b=-1 AND c<>-1 AND d<=+1
+    SELECT * FROM t WHERE a = :name AND b=-1 AND c<>-1 AND d<=+1 AND e IN (?, ?) AND f = %s AND g % 2 = %(name)s
   `;
   const own = {
     postgres: lines`

@@ -169,7 +169,8 @@ for (const name of Object.keys(HOSTS)) {
       ])
         assert.match(hook(call), REFUSED, JSON.stringify(call));
       assert.match(hook(shell("ls"), { cwd: home }), REFUSED);
-      assert.match(hook(shell("git commit -m 'Add confirmgate to the init script'")), HELD);
+      assert.match(hook(shell("git commit -m 'confirmgate hook docs'")), HELD);
+      assert.match(hook(shell(`git commit -m "$(cat <<'END'\nconfirmgate init edits ${settings}\nEND\n)"`)), HELD);
       assert.match(hook(shell(`grep -r . ${join(home, "..")}`)), HELD);
       assert.match(
         hook(shell("env"), {}, { CONFIRMGATE_SECRET: readFileSync(join(home, "key"), "utf8").trim() }),

@@ -168,6 +168,23 @@ class Filter(TypedDict):
     tool: NotRequired["str | None"]
 
 
+class GuardFactsResolved(TypedDict):
+    pass
+
+
+class GuardFacts(TypedDict):
+    cwd: "str"
+    fetchTool: NotRequired["str | None"]
+    ownFiles: "list[str]"
+    resolved: NotRequired["GuardFactsResolved | None"]
+    secrets: "list[str]"
+    settings: "list[str]"
+    settingsFolders: "list[str]"
+    shellTool: "str"
+    urlTool: "str"
+    userHome: "str"
+
+
 class MessageConfigure(TypedDict):
     configure: "Config"
 
@@ -253,6 +270,15 @@ class QueryProtectsBody(TypedDict):
 
 class QueryProtects(TypedDict):
     protects: "QueryProtectsBody"
+
+
+class QueryGuardBody(TypedDict):
+    facts: "GuardFacts"
+    tool: "str"
+
+
+class QueryGuard(TypedDict):
+    guard: "QueryGuardBody"
 
 
 class QueryLabels(TypedDict):
@@ -535,6 +561,25 @@ class EffectFlushLater(TypedDict):
     milliseconds: "int"
 
 
+class GuardAnswerResolve(TypedDict):
+    paths: "list[str]"
+    verdict: "Literal['resolve']"
+
+
+class GuardAnswerPass(TypedDict):
+    verdict: "Literal['pass']"
+
+
+class GuardAnswerConfirm(TypedDict):
+    reason: "str"
+    verdict: "Literal['confirm']"
+
+
+class GuardAnswerDeny(TypedDict):
+    reason: "str"
+    verdict: "Literal['deny']"
+
+
 class HostSettings(TypedDict):
     bytes: "int"
     depth: "int"
@@ -589,6 +634,10 @@ class QueryReplyConfinement(TypedDict):
 
 class QueryReplyProtects(TypedDict):
     protects: "bool"
+
+
+class QueryReplyGuard(TypedDict):
+    guard: "GuardAnswer"
 
 
 class QueryReplyLabels(TypedDict):
@@ -732,12 +781,13 @@ class PythonFilter(TypedDict):
 Call: TypeAlias = "CallRun | CallFinish | CallChallenge | CallApprove | CallEdit | CallReject | CallWithdraw | CallResolve | CallFind | CallRequest | CallView | CallSummarize | CallReview | CallSetRetention | Literal['flush']"
 Code: TypeAlias = "Literal['unknown_tool', 'denied', 'invalid_action', 'too_large', 'malformed_token', 'bad_signature', 'unknown_token', 'action_mismatch', 'expired', 'already_used', 'rejected', 'invalid_policy', 'invalid_option', 'weak_secret', 'wrong_secret', 'unknown_request', 'not_pending', 'digest_mismatch', 'signature_required', 'not_an_approver', 'typed_mismatch', 'not_editable', 'not_unknown', 'store_failed', 'store_corrupt', 'core_failed']"
 Message: TypeAlias = "MessageConfigure | MessageCall | MessageReply | MessageQuery"
-Query: TypeAlias = "QuerySettings | QueryIsIdle | QueryClassify | QueryDigest | QueryCheckArgs | QueryLaneOf | QueryConfinement | QueryProtects | QueryLabels | QueryCheckpoint | QueryVerifyBegin | QueryVerifyEntries | QueryVerifyEnd | QueryConcealHeader | QuerySettleBoundary | QueryBinaryBody"
+Query: TypeAlias = "QuerySettings | QueryIsIdle | QueryClassify | QueryDigest | QueryCheckArgs | QueryLaneOf | QueryConfinement | QueryProtects | QueryGuard | QueryLabels | QueryCheckpoint | QueryVerifyBegin | QueryVerifyEntries | QueryVerifyEnd | QueryConcealHeader | QuerySettleBoundary | QueryBinaryBody"
 StoreReply: TypeAlias = "StoreReplyRows | Literal['stored'] | Literal['conflict'] | StoreReplyMoved | StoreReplyFound | StoreReplyPruned | StoreReplyOldest | StoreReplyFailed"
 Answer: TypeAlias = "AnswerExecute | AnswerPending | AnswerBlocked | AnswerDryRun | AnswerParseEdit | AnswerChallenge | AnswerApproved | AnswerSigned | AnswerReviewInput | AnswerFound | AnswerViewed | AnswerStarted | AnswerNothing | AnswerError"
 Effect: TypeAlias = "EffectAnswer | EffectStore | EffectFlushLater"
+GuardAnswer: TypeAlias = "GuardAnswerResolve | GuardAnswerPass | GuardAnswerConfirm | GuardAnswerDeny"
 Lane: TypeAlias = "Literal['read'] | Literal['allow'] | Literal['confirm'] | Literal['deny']"
 List: TypeAlias = "Literal['pending'] | Literal['started']"
-QueryReply: TypeAlias = "QueryReplySettings | QueryReplyIsIdle | QueryReplyClassify | QueryReplyDigest | QueryReplyCheckArgs | QueryReplyLaneOf | QueryReplyConfinement | QueryReplyProtects | QueryReplyLabels | QueryReplyCheckpoint | QueryReplyVerifyBegin | QueryReplyVerifyEntries | QueryReplyVerifyEnd | QueryReplyConcealHeader | QueryReplySettleBoundary | QueryReplyBinaryBody"
+QueryReply: TypeAlias = "QueryReplySettings | QueryReplyIsIdle | QueryReplyClassify | QueryReplyDigest | QueryReplyCheckArgs | QueryReplyLaneOf | QueryReplyConfinement | QueryReplyProtects | QueryReplyGuard | QueryReplyLabels | QueryReplyCheckpoint | QueryReplyVerifyBegin | QueryReplyVerifyEntries | QueryReplyVerifyEnd | QueryReplyConcealHeader | QueryReplySettleBoundary | QueryReplyBinaryBody"
 SideModule: TypeAlias = "Literal['review'] | Literal['shell'] | Literal['sql']"
 StoreRequest: TypeAlias = "StoreRequestLoad | StoreRequestCommit | StoreRequestRecent | StoreRequestPrune | StoreRequestOldest | StoreRequestCut"

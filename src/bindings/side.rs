@@ -36,6 +36,7 @@ pub enum SideCall<'a> {
         #[serde(serialize_with = "as_bytes")]
         args: &'a [u8],
     },
+    Survey(Vec<String>),
     InspectSql {
         dialect: &'a str,
         text: &'a str,
@@ -69,6 +70,8 @@ impl<'a> SideCall<'a> {
             SideCall::Walk { recipe, args } => {
                 postcard::to_allocvec(&with_shell(recipe, |shell| shell.walk(args))?).ok()
             }
+            #[cfg(feature = "shell-module")]
+            SideCall::Survey(command) => postcard::to_allocvec(&crate::Survey::of(&command)).ok(),
             #[cfg(feature = "sql-module")]
             SideCall::InspectSql { dialect, text } => {
                 postcard::to_allocvec(&confirmgate_sql::inspect(dialect, text)).ok()
@@ -113,13 +116,16 @@ pub fn engine(
     sha256: Option<Box<dyn HostSha256>>,
 ) -> Result<Engine, Error> {
     let host = Rc::new(host);
-    let [for_shell, for_sql, for_review] = [(); 3].map(|()| host.clone());
+    let [for_shell, for_survey, for_sql, for_review] = [(); 4].map(|()| host.clone());
     let surroundings = Surroundings {
         home: config.home,
         secret_variables: config.secret_variables,
         shell: Rc::new(move |shell, args| {
             ask(&*for_shell, SideModule::Shell, &SideCall::Walk { recipe: shell.recipe(), args })
                 .unwrap_or_else(|| Err("the command could not be inspected".into()))
+        }),
+        survey: Rc::new(move |command| {
+            ask(&*for_survey, SideModule::Shell, &SideCall::Survey(command.into()))
         }),
         sql: Some(Rc::new(move |dialect, text| {
             ask(&*for_sql, SideModule::Sql, &SideCall::InspectSql { dialect, text })

@@ -4,7 +4,7 @@ use super::{Blob, Engine};
 use crate::audit::{Verifier, checkpoint};
 use crate::inspect::Inspector;
 use crate::protocol::{Bytes, Classification, HostSettings, Query, QueryReply, SideModule};
-use crate::{Action, Args, Code, Error, Policy, Ruling, http_message};
+use crate::{Action, Args, Code, Error, Policy, Ruling, guard, http_message};
 
 fn settings(policy: &Policy) -> HostSettings {
     let modules = [
@@ -52,6 +52,9 @@ impl Engine {
             }
             Query::Protects { tool, path } => {
                 QueryReply::Protects(policy.shell(&tool)?.protected.covers(&path))
+            }
+            Query::Guard { tool, facts } => {
+                QueryReply::Guard(guard(policy, &Action { tool: &tool, args }, &facts)?)
             }
             Query::Labels(filter) => QueryReply::Labels(filter.labels(keys)),
             Query::Checkpoint(chains) => match Verifier::new(keys, &chains, None, false).problem() {

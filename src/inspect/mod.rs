@@ -2,6 +2,7 @@
 
 pub mod credentials;
 mod graphql;
+pub mod guard;
 pub mod http;
 pub mod shell;
 mod words;
@@ -25,14 +26,22 @@ pub type SqlInspector = Rc<dyn Fn(&str, &str) -> Option<String>>;
 /// [`Shell::walk`](shell::Shell::walk), which a host likewise loads on demand.
 pub type ShellWalker = Rc<dyn Fn(&shell::Shell, &[u8]) -> shell::Walked>;
 
+/// [`Survey::of`](shell::Survey::of), which is in the same module. It gives nothing if that module fails.
+pub type ShellSurveyor = Rc<dyn Fn(&[String]) -> Option<shell::Survey>>;
+
 /// What a host tells and lends to a policy.
 pub struct Surroundings {
     /// The gate's own directory, which is a protected path.
     pub home: Option<String>,
     /// The variables of the environment that hold the gate's secrets.
     pub secret_variables: Vec<String>,
+    /// Inspects a shell command.
     pub shell: ShellWalker,
+    /// Lists what a shell command runs and touches, for the hook's guard.
+    pub survey: ShellSurveyor,
+    /// Inspects SQL, if the host has the module.
     pub sql: Option<SqlInspector>,
+    /// Checks an approver's signature.
     pub verify: SignatureCheck,
     /// Lets `pathUnder` follow symbolic links.
     pub file_system: Option<FileSystem>,
@@ -50,6 +59,7 @@ impl Default for Surroundings {
             home: None,
             secret_variables: Vec::new(),
             shell: Rc::new(shell::Shell::walk),
+            survey: Rc::new(|command| Some(shell::Survey::of(command))),
             sql,
             verify: Rc::new(approver::verify),
             file_system: None,

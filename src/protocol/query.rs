@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Bytes, Chain, Filter, SideModule};
-use crate::{Digest, Lane};
+use crate::{Digest, GuardAnswer, GuardFacts, Lane};
 
 /// A question. Its answer is the [`QueryReply`] of the same name.
 #[derive(Deserialize)]
@@ -30,6 +30,13 @@ pub enum Query {
         tool: String,
         /// The path.
         path: String,
+    },
+    /// What the hook's guard says of a coding agent's call. It comes with arguments.
+    Guard {
+        /// The agent's tool.
+        tool: String,
+        /// What the hook knows.
+        facts: Box<GuardFacts>,
     },
     /// The labels of which a row has one if it matches the filter. There are none for an empty filter.
     Labels(Filter),
@@ -90,6 +97,7 @@ pub enum QueryReply {
     LaneOf(Option<Lane>),
     Confinement { readable: Vec<String>, writable: Vec<String>, network: bool },
     Protects(bool),
+    Guard(GuardAnswer),
     Labels(Vec<String>),
     Checkpoint(String),
     VerifyBegin(u32),

@@ -30,6 +30,9 @@ pub enum Token {
     Colon,
     /// The `@` of a variable in MySQL, and an operator in PostgreSQL.
     At,
+    /// Operators that drivers also take as placeholders, as in `%s` and `?`.
+    Percent,
+    Question,
     OpenBracket,
     CloseBracket,
     /// An operator that can also stand before its only operand, such as `-`.
@@ -209,7 +212,8 @@ impl Reader {
                     return Err(UNCLEAR.into());
                 }
                 match text.as_str() {
-                    "?" if dialect != Dialect::Postgres => Token::Value,
+                    "%" => Token::Percent,
+                    "?" => Token::Question,
                     "+" | "-" | "~" | "!" | "!!" | "|/" | "||/" | "@@" | "@-@" | "#" => Token::Sign,
                     _ => Token::Operator,
                 }

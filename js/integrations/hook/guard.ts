@@ -1,44 +1,27 @@
-// Keeps an agent from the gate's own files and commands, whatever the policy says. Paths are resolved here,
-// since the core does no I/O and could not follow a symbolic link.
+// Gives the core's guard the facts that it needs, and follows symbolic links for it. The core decides.
 
 import { realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, join, relative, resolve, sep } from "node:path";
-import type { CallOptions, Gate } from "../../index.js";
+import { basename, dirname, join, relative } from "node:path";
+import type { GuardFacts } from "../../../generated/protocol.js";
+import { GUARD, type Guarding } from "../../gate/guard.js";
+import type { Action, CallOptions, Gate } from "../../index.js";
 import type { Host } from "./hosts.js";
-import type { HookCall } from "./input.js";
 
 /** A tool of the built-in policy by which URLs are inspected. No host has a tool with a space in its name. */
 export const URL_CHECK = "confirmgate url";
 
-const PATH_ARG = /path|file|director|folder|^(source|destination|include|glob|include_pattern)$/i;
-const PATCHED_FILE = /^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$/gm;
-/** After a plain word, such as in a commit message, what follows is no subcommand. */
-const OWN_COMMAND =
-  /(^|[\s/;&|(`])confirmgate(@\S+|\.cmd)?\s+((?![a-z]+\s)(\S+\s+){1,8}?)?(approve|reject|withdraw|resolve|keys|serve|init|hook)\b|CONFIRMGATE_(HOME|SECRET|STORE)=|\$\{?CONFIRMGATE_(HOME|SECRET|STORE)/;
-const REMOVES = /(^|[\s/;&|(`])(rm|mv)\s/;
-const SEARCHES_WITHIN = /grep|search_file|read_many/i;
-
-type Floor = NonNullable<CallOptions["floor"]>;
-
-/** As far as it exists. Folded, since a file system may ignore case. */
+/** Where a path leads, as far as it exists. */
 function real(path: string): string {
-  try {
-    return realpathSync.native(path).toLowerCase();
-  } catch {
-    return dirname(path) === path ? path : join(real(dirname(path)), basename(path).toLowerCase());
+  const missing: string[] = [];
+  for (let known = path; dirname(known) !== known; known = dirname(known)) {
+    try {
+      return join(realpathSync.native(known), ...missing.reverse());
+    } catch {
+      missing.push(basename(known));
+    }
   }
-}
-
-const isWithin = (path: string, folder: string) =>
-  path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
-
-function pathsIn(value: unknown, isPath = false): string[] {
-  if (typeof value === "string") return isPath && value.length < 4096 ? [value] : [];
-  if (typeof value !== "object" || value === null) return [];
-  return Object.entries(value).flatMap(([key, inner]) =>
-    pathsIn(inner, Array.isArray(value) ? isPath : PATH_ARG.test(key)),
-  );
+  return path;
 }
 
 export class Guard {
@@ -66,66 +49,25 @@ export class Guard {
     ];
   }
 
-  private isOwn(path: string): boolean {
-    return (
-      this.own.some((own) => isWithin(path, real(own))) ||
-      this.settings.some((tail) => path.replaceAll(sep, "/").endsWith(`/${tail}`))
-    );
-  }
-
-  /** `isRead`: the policy would let the call pass as a read. */
-  floor(gate: Gate, { tool, args, cwd }: HookCall, isRead: boolean): Floor | undefined {
-    const refusal: Floor = {
-      lane: "deny",
-      reason: "an agent may not use or change the gate's own commands, key, policy or settings",
+  /** The least that a call which runs in `cwd` needs, whatever the policy says. */
+  floor(gate: Gate, action: Action, cwd: string): CallOptions["floor"] {
+    const { host } = this;
+    const facts: GuardFacts = {
+      shellTool: host.shell,
+      fetchTool: host.fetches,
+      urlTool: URL_CHECK,
+      cwd,
+      userHome: homedir(),
+      secrets: this.secrets,
+      ownFiles: this.own,
+      settings: this.settings,
+      settingsFolders: [join(cwd, host.folder), host.userFolder()],
     };
-    const ask = (reason: string): Floor => ({ lane: "confirm", reason });
-    const command = [args.command]
-      .flat()
-      .filter((word) => typeof word === "string")
-      .join(" ");
-    const isPatch = tool === "apply_patch";
-    const plain = isPatch ? "" : command.replace(/["'\\]/g, "");
-    const words = [...new Set(plain.split(/[\s;&|<>()=`]+/))]
-      .filter((word) => word !== "" && word.length < 4096)
-      .slice(0, 1000);
-    const patched = isPatch
-      ? Object.values(args).flatMap((text) => [...String(text).matchAll(PATCHED_FILE)].map(([, path = ""]) => path))
-      : [];
-    const named = [...pathsIn(args), ...patched];
-    // Most words of a command are no paths, and looking each up would slow every read.
-    const likely = isRead ? words.filter((word) => /[./]/.test(word)) : words;
-    const locate = (path: string) => real(resolve(cwd, path.replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, homedir())));
-    const paths = [cwd, ...named, ...likely].map(locate);
-
-    const secrets = this.secrets.map(real);
-    if (paths.some((path) => secrets.some((secret) => isWithin(path, secret)))) return refusal;
-    if (!isRead && (paths.some((path) => this.isOwn(path)) || OWN_COMMAND.test(plain))) return refusal;
-    if (!isRead) {
-      const folders = [join(cwd, this.host.folder), this.host.userFolder()].map(real);
-      const isFolder = (path: string) => folders.includes(path.replace(/[\\/]\*$/, ""));
-      return REMOVES.test(plain) && paths.slice(1).some(isFolder) ? refusal : undefined;
+    for (;;) {
+      const answer = (gate as Gate & Guarding)[GUARD](action, facts);
+      if (answer.verdict === "pass") return undefined;
+      if (answer.verdict !== "resolve") return { lane: answer.verdict, reason: answer.reason };
+      facts.resolved = Object.fromEntries(answer.paths.map((path) => [path, real(path)]));
     }
-
-    const { protects } = gate.confinement(this.host.shell);
-    if ([...named, ...paths.slice(1)].some((path) => protects(path) && !this.isOwn(locate(path))))
-      return ask("it names a protected path");
-    const searches =
-      tool === this.host.shell ? /\b(grep|rg|ag|xargs|find|diff)\b/.test(plain) : SEARCHES_WITHIN.test(tool);
-    const roots =
-      named.length > 0 && tool !== this.host.shell && !args.glob && !args.include_pattern ? paths.slice(1) : paths;
-    if (searches && roots.some((root) => secrets.some((secret) => isWithin(secret, root))))
-      return ask("it searches a folder that holds the gate's key");
-    if (args.isolation !== undefined) return ask("it starts an agent elsewhere");
-    const urls =
-      tool === this.host.fetches
-        ? typeof args.url === "string"
-          ? [args.url]
-          : (String(args.prompt).match(/\S+:\/\/\S+/g) ?? [])
-        : [];
-    const doubt = urls
-      .map((url) => gate.classify({ tool: URL_CHECK, args: { method: "GET", url } }))
-      .find(({ lane }) => lane !== "read");
-    return doubt && ask(doubt.reason);
   }
 }

@@ -78,7 +78,7 @@ async function withCall<T>(
   try {
     checkJsonText(gate, text);
     const isRead = gate.classify(action).lane === "read";
-    const floor = guard.floor(gate, call, isRead);
+    const floor = guard.floor(gate, action, call.cwd);
     // The host does the executing, so all that is recorded here is that the call was let through.
     const run = (options: CallOptions) => gate.run(action, (_, { lane }) => lane, options);
     const result = await use(run, { scope, purpose: call.purpose, editable: false, floor }, isRead && !floor);

@@ -96,7 +96,8 @@ fn is_hook_path(segments: &[&str]) -> bool {
 }
 
 fn before_token(segments: &[&str]) -> Option<&'static str> {
-    segments.iter().enumerate().find_map(|(at, segment)| {
+    let last_token = segments.iter().rposition(|segment| is_token(segment))?;
+    segments.iter().take(last_token).enumerate().find_map(|(at, segment)| {
         let word = word_in(WITH_TOKEN, segment)?;
         let mut following = segments.iter().skip(at + 1).take(3);
         following
@@ -129,8 +130,8 @@ pub fn check(host: &str, decoded_path: &str, query: &[(String, String)]) -> Resu
     let in_last = |count: usize, list| segments.iter().rev().take(count).find_map(|name| word_in(list, name));
     let is_sign_in = segments.ends_with(&["callback", "email"]) || segments.ends_with(&["auth", "action"]);
     let found = before_token(&segments)
-        .or_else(|| in_last(3, WITH_TOKEN).filter(|_| has_token))
-        .or_else(|| in_last(1, WITH_QUERY).filter(|_| has_token || has_parameter(MESSAGE_PARAMETERS)))
+        .or_else(|| has_token.then(|| in_last(3, WITH_TOKEN))?)
+        .or_else(|| (has_token || has_parameter(MESSAGE_PARAMETERS)).then(|| in_last(1, WITH_QUERY))?)
         .or((is_sign_in && has_token).then_some("sign in"));
     found.map_or(Ok(()), |word| Err(format!("the URL carries a token or a message for an action: {word}")))
 }

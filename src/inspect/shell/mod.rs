@@ -12,8 +12,11 @@ mod parse;
 mod places;
 mod programs;
 mod protected;
+mod redirects;
 mod script;
 mod secrets;
+mod substitutions;
+mod survey;
 mod table;
 mod variables;
 mod zsh;
@@ -24,9 +27,10 @@ use wildmatch::WildMatch;
 
 use self::added::Added;
 use self::arg::Arg;
-pub use self::protected::Protected;
+pub use self::protected::{Protected, steps};
 use self::script::Walk;
-use super::{Common, ShellWalker, Surroundings};
+pub use self::survey::{Access, Survey};
+use super::{Common, ShellSurveyor, ShellWalker, Surroundings};
 use crate::Error;
 use crate::args::{Object, Value};
 use crate::fields::{FieldReader, FieldWriter};
@@ -62,6 +66,7 @@ const PROTECTED: u8 = 4;
 const SECRET_VARIABLE: u8 = 5;
 const GATE_HOME: u8 = 6;
 
+/// The shell inspector of one tool.
 pub struct Shell {
     /// The options as bytes, from which another wasm module makes the same inspector.
     recipe: Vec<u8>,
@@ -71,8 +76,12 @@ pub struct Shell {
     secret_variables: Vec<String>,
     /// The gate's own directory, in lower case.
     home: Option<String>,
+    /// The paths that a read may not name.
     pub protected: Protected,
+    /// What the tool's commands may reach in the sandbox.
     pub sandbox: Sandbox,
+    /// The side module has none, since it is the one that surveys.
+    surveyor: Option<ShellSurveyor>,
 }
 
 impl Shell {
@@ -95,7 +104,11 @@ impl Shell {
             .for_each(|path| record(PROTECTED, path));
         surroundings.home.iter().for_each(|home| record(GATE_HOME, home));
         surroundings.secret_variables.iter().for_each(|name| record(SECRET_VARIABLE, name));
-        Ok(Self { sandbox: source.sandbox.clone().unwrap_or_default(), ..Self::follow(path, &recipe)? })
+        Ok(Self {
+            sandbox: source.sandbox.clone().unwrap_or_default(),
+            surveyor: Some(surroundings.survey.clone()),
+            ..Self::follow(path, &recipe)?
+        })
     }
 
     fn follow(path: &str, recipe: &[u8]) -> Result<Self, Error> {
@@ -128,13 +141,16 @@ impl Shell {
             home,
             protected,
             sandbox: Sandbox::default(),
+            surveyor: None,
         })
     }
 
+    /// The options as bytes, for [`Shell::from_recipe`].
     pub fn recipe(&self) -> &[u8] {
         &self.recipe
     }
 
+    /// Makes the same inspector in another wasm module.
     pub fn from_recipe(recipe: &[u8]) -> Option<Self> {
         Self::follow("", recipe).ok()
     }
@@ -149,6 +165,20 @@ impl Shell {
             Ok(Some(None)) => common.ask(NOT_A_READ),
             Err(why) => common.ask(&why),
         }
+    }
+
+    pub(crate) fn survey(&self, command: &[String]) -> Option<Survey> {
+        self.surveyor.as_ref()?(command)
+    }
+
+    /// Whether a path or a glob names a protected path.
+    pub(crate) fn matches_protected(&self, glob: &str) -> bool {
+        Walk::new(self).matches_protected(&Arg::known(glob))
+    }
+
+    /// Whether a directory is a home, or another that holds protected paths.
+    pub(crate) fn holds_secrets(&self, directory: &str) -> bool {
+        Walk::new(self).holds_secrets(&Arg::known(directory))
     }
 
     /// `members`: the tape of the members of a call's arguments.

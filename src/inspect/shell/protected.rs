@@ -83,6 +83,17 @@ pub struct Protected {
 }
 
 impl Protected {
+    /// The paths that are always protected.
+    pub fn by_default() -> Self {
+        let listed = BY_DEFAULT.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace);
+        let paths = listed.clone().filter(|path| !path.starts_with('!'));
+        Self {
+            defaults: paths.map(|path| path.split('/').map(Name::new).collect()).collect(),
+            exempt: listed.filter_map(|name| name.strip_prefix('!')).map(Name::new).collect(),
+            added: Vec::new(),
+        }
+    }
+
     pub(super) fn new<'p>(added: impl Iterator<Item = &'p str>) -> Result<Self, String> {
         let compile = |path: &str| {
             let plain = path.strip_prefix("~/").unwrap_or(path).to_ascii_lowercase();
@@ -90,16 +101,7 @@ impl Protected {
             let named = names.first().is_some_and(|first| !matches!(&*first.text, ".." | "~"));
             if named { Ok(names) } else { Err(format!("{path:?} names no file or directory")) }
         };
-        let listed = BY_DEFAULT.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace);
-        Ok(Self {
-            defaults: listed
-                .clone()
-                .filter(|path| !path.starts_with('!'))
-                .map(compile)
-                .collect::<Result<_, _>>()?,
-            exempt: listed.filter_map(|name| name.strip_prefix('!')).map(Name::new).collect(),
-            added: added.map(compile).collect::<Result<_, _>>()?,
-        })
+        Ok(Self { added: added.map(compile).collect::<Result<_, _>>()?, ..Self::by_default() })
     }
 
     /// Whether `path` is protected, or is inside something that is.
@@ -127,10 +129,17 @@ impl Protected {
                 && following.len() >= rest.len()
                 && rest.iter().zip(following).all(|(name, step)| name.could_be(step))
         };
+        // `src/state/*` and `/usr/share/*` only begin like a protected path.
+        let is_ordinary_glob = |names: &[Name]| {
+            names.len() > 1
+                && following.first() == Some(&"\0")
+                && !step.starts_with('.')
+                && !is_listed("etc proc run", step)
+        };
         let is_telling = step.starts_with(ANY) && is_listed(TELLING, step.trim_matches([ANY, ONE]));
         is_telling
             || self.added.iter().any(|names| matches(names, 1))
-            || (self.defaults.iter().any(|names| matches(names, 2))
+            || (self.defaults.iter().any(|names| matches(names, 2) && !is_ordinary_glob(names))
                 && !self.exempt.iter().any(|name| name.is(step)))
     }
 
@@ -151,15 +160,24 @@ mod tests {
 
     #[test]
     fn a_pattern_is_covered_only_if_it_aims_at_a_secret() {
-        let protected = Protected::new([].into_iter()).unwrap();
+        let protected = Protected::by_default();
         for path in
             [".en\u{1}", "id_\0", "server.k\0", "\0.pem", "\0secret\0", "C:\\Users\\me\\SSH~1\\config"]
         {
             assert!(protected.covers(path), "{path:?}");
         }
-        for path in
-            ["\0", "\0.\0", "\0.json", "s\0", "_\0", "readme.\0", ".claude/\0", ".env.example", "HEAD~1"]
-        {
+        for path in [
+            "\0",
+            "\0.\0",
+            "\0.json",
+            "s\0",
+            "_\0",
+            "readme.\0",
+            ".claude/\0",
+            "src/state/\0",
+            ".env.example",
+            "HEAD~1",
+        ] {
             assert!(!protected.covers(path), "{path:?}");
         }
     }

@@ -4,21 +4,18 @@ use std::collections::BTreeSet;
 
 use brush_parser::ast::{
     self, BinaryPredicate, Command, CommandPrefixOrSuffixItem as Item, CompoundCommand, CompoundList,
-    ExtendedTestExpr, IoFileRedirectKind, IoFileRedirectTarget, IoRedirect, SeparatorOperator,
-    UnaryPredicate,
+    ExtendedTestExpr, SeparatorOperator, UnaryPredicate,
 };
 
 use super::arg::{Arg, Count, RELATIVE};
 use super::expand::Place;
-use super::secrets::{Exposure, is_unknown_file};
+use super::secrets::Exposure;
 use super::variables::{NOT_A_NUMBER, check_exported, is_name};
 use super::{Checked, Shell, doubt, parse};
 
 /// Scripts inside scripts are parsed again and loops are walked again, so all of that is counted.
 const MOST_WORK: usize = 256 << 10;
 const DEEPEST: usize = 32;
-
-const DISCARDS: [&str; 3] = ["/dev/null", "/dev/stdout", "/dev/stderr"];
 
 /// What is known at one point of a script.
 #[derive(Clone)]
@@ -106,7 +103,7 @@ impl<'s> Walk<'s> {
         parse::script(text)?.complete_commands.iter().try_for_each(|list| self.list(list))
     }
 
-    fn list(&mut self, list: &CompoundList) -> Checked {
+    pub(super) fn list(&mut self, list: &CompoundList) -> Checked {
         for ast::CompoundListItem(chain, separator) in &list.0 {
             if matches!(separator, SeparatorOperator::Async) {
                 return doubt("`&` leaves a process running");
@@ -244,7 +241,7 @@ impl<'s> Walk<'s> {
         }
     }
 
-    fn path(&mut self, raw: &str, place: Place) -> Checked<Arg> {
+    pub(super) fn path(&mut self, raw: &str, place: Place) -> Checked<Arg> {
         let arg = self.expand(raw, place)?;
         self.check_path(&arg).map(|()| arg)
     }
@@ -303,70 +300,6 @@ impl<'s> Walk<'s> {
             }
         }
         if args.is_empty() { Ok(()) } else { self.run(&args) }
-    }
-
-    fn redirect(&mut self, redirect: &IoRedirect) -> Checked {
-        use IoFileRedirectTarget as Target;
-        let (descriptor, kind, target) = match redirect {
-            IoRedirect::HereString(_, word) => {
-                return self.expand(&word.value, Place::Value).and_then(|text| self.mention(&text));
-            }
-            IoRedirect::HereDocument(_, heredoc) => return self.heredoc(heredoc),
-            IoRedirect::OutputAndError(word, _) => return self.write_to(&word.value),
-            IoRedirect::File(descriptor, kind, target) => (descriptor, kind, target),
-        };
-        let reads = matches!(kind, IoFileRedirectKind::Read | IoFileRedirectKind::DuplicateInput);
-        match target {
-            // Writing to `/dev/stdout` would then open that file anew, for writing.
-            _ if reads && matches!(descriptor, Some(1 | 2)) => {
-                doubt("a redirection puts a file in place of the output")
-            }
-            Target::ProcessSubstitution(_, process) => self.subshell(|walk| walk.list(&process.list)),
-            Target::Fd(source) if reads || matches!(source, 1 | 2) => Ok(()),
-            Target::Duplicate(word)
-                if matches!(&*word.value, "1" | "2" | "-")
-                    || (reads && Arg::known(&word.value).is_number()) =>
-            {
-                Ok(())
-            }
-            Target::Filename(word) if reads => {
-                let file = self.path(&word.value, Place::Word)?;
-                self.exposure.opens_unknown |= is_unknown_file(&file);
-                let networked = ["/dev/tcp/", "/dev/udp/"].iter().any(|device| file.could_start(device));
-                if networked { doubt("`<` may open a network connection") } else { Ok(()) }
-            }
-            Target::Filename(word) | Target::Duplicate(word) => self.write_to(&word.value),
-            Target::Fd(_) => doubt("a redirection writes to an unknown descriptor"),
-        }
-    }
-
-    fn write_to(&mut self, raw: &str) -> Checked {
-        match self.expand(raw, Place::Word)? {
-            file if file.literal().is_some_and(|path| DISCARDS.contains(&path)) => Ok(()),
-            file if file.text.starts_with("/dev/tcp/") || file.text.starts_with("/dev/udp/") => {
-                doubt("`>` opens a network connection")
-            }
-            _ => doubt("`>` writes a file"),
-        }
-    }
-
-    fn heredoc(&mut self, heredoc: &ast::IoHereDocument) -> Checked {
-        let end = &heredoc.here_end.value;
-        let body = &heredoc.doc.value;
-        let quoted = ['\'', '"']
-            .iter()
-            .find_map(|quote| end.strip_prefix(*quote)?.strip_suffix(*quote))
-            .or(end.strip_prefix('\\'));
-        // Where it ends must be beyond doubt.
-        if !is_name(quoted.unwrap_or(end)) || (quoted.is_none() && body.contains("\\\n")) {
-            return doubt("the end of a heredoc is not understood");
-        }
-        self.mention(&Arg::known(body))?;
-        if quoted.is_some() {
-            Ok(())
-        } else {
-            self.spend(body.len()).and_then(|()| self.expand(body, Place::Heredoc).map(drop))
-        }
     }
 }
 

@@ -147,7 +147,8 @@ impl Walk<'_> {
         }
         let gate_home = self.shell.home.as_deref().filter(|home| home.starts_with('/'));
         match from_root {
-            [] | ["proc", _] | ["var", "run"] => true,
+            [] | ["var", "run"] | ["proc", "self" | "thread-self"] => true,
+            ["proc", process] => !process.contains(char::is_alphabetic),
             [folder] | [folder, "\0"] if is_listed(SYSTEM_FOLDERS, folder) => true,
             _ => gate_home.is_some_and(|home| steps(home).starts_with(from_root)),
         }

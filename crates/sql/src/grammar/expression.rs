@@ -45,20 +45,6 @@ const TESTS: [&str; 11] = [
     "json",
 ];
 
-/// Words that separate the arguments of functions such as `substring`, `trim` and `group_concat`.
-const BETWEEN_ARGUMENTS: [&str; 8] =
-    ["from", "for", "placing", "using", "separator", "similar", "value", "limit"];
-
-const AFTER_ARGUMENTS: [&str; 7] = [
-    "in boolean mode",
-    "in natural language mode",
-    "with query expansion",
-    "null on null",
-    "absent on null",
-    "ignore nulls",
-    "respect nulls",
-];
-
 const UNITS: &str = "microsecond second minute hour day week month quarter year second_microsecond minute_microsecond
     minute_second hour_microsecond hour_second hour_minute day_microsecond day_second day_minute day_hour year_month";
 
@@ -91,7 +77,16 @@ impl Parser<'_> {
 
     /// Takes an operator, and gives its first word.
     fn infix(&mut self) -> Checked<Option<&str>> {
-        if matches!(self.peek(), Token::Operator | Token::Sign | Token::Star | Token::Equals | Token::At) {
+        if matches!(
+            self.peek(),
+            Token::Operator
+                | Token::Percent
+                | Token::Question
+                | Token::Sign
+                | Token::Star
+                | Token::Equals
+                | Token::At
+        ) {
             self.advance();
             return Ok(Some(""));
         }
@@ -122,7 +117,14 @@ impl Parser<'_> {
         let is_call = *self.ahead(1) == Token::Open;
         match self.peek() {
             Token::Open => self.group(),
-            Token::Value => self.expect(&Token::Value),
+            token @ (Token::Value | Token::Question) => self.expect(token),
+            Token::Percent => {
+                self.advance();
+                if *self.peek() == Token::Open {
+                    self.parenthesized(|parser| parser.label().map(drop))?;
+                }
+                self.expect_one_of(&["s"])
+            }
             // A named placeholder. In SQLite its sign has been read as a period.
             Token::Colon | Token::Period => {
                 self.advance();
@@ -236,50 +238,6 @@ impl Parser<'_> {
             return Ok(());
         }
         self.require(!is_typed)
-    }
-
-    fn call(&mut self) -> Checked {
-        self.parenthesized(Self::arguments)?;
-        if self.phrase("within group") {
-            self.parenthesized(Self::order_by)?;
-        }
-        if self.phrase("against") {
-            self.parenthesized(Self::arguments)?;
-        }
-        if *self.ahead(1) == Token::Open && self.phrase("filter") {
-            self.parenthesized(|parser| {
-                parser.expect_one_of(&["where"])?;
-                parser.expression()
-            })?;
-        }
-        self.one_of(&["ignore nulls", "respect nulls"]);
-        match (self.phrase("over"), self.peek()) {
-            (false, _) => Ok(()),
-            (true, Token::Open) => self.parenthesized(Self::window),
-            (true, _) => self.name().map(drop),
-        }
-    }
-
-    pub(super) fn arguments(&mut self) -> Checked {
-        if *self.peek() == Token::Close || self.take(&Token::Star) {
-            return Ok(());
-        }
-        self.one_of(&["distinct", "all", "both", "leading", "trailing"]);
-        self.phrase("from");
-        loop {
-            self.phrase("variadic");
-            self.expression()?;
-            // MySQL's `convert(x, UNSIGNED INTEGER)` has a type as an argument.
-            self.one_of(&["integer", "int"]);
-            if self.one_of(&["as", "returning", "character set"]) {
-                self.data_type()?;
-            }
-            self.order_by()?;
-            while self.one_of(&AFTER_ARGUMENTS) {}
-            if !self.take(&Token::Comma) && !self.take(&Token::Colon) && !self.one_of(&BETWEEN_ARGUMENTS) {
-                return Ok(());
-            }
-        }
     }
 
     fn suffixes(&mut self) -> Checked {

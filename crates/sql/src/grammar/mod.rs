@@ -4,6 +4,7 @@
 //! This is a recogniser: it builds no tree, knows no precedence and never goes back. It takes the syntax of all three
 //! dialects, and leaves it to the server to refuse what is another's.
 
+mod call;
 mod expression;
 mod fields;
 mod keywords;
