@@ -161,7 +161,8 @@ export type Call =
         by: string;
       };
     }
-  | "flush";
+  | "flush"
+  | "wake";
 /**
  * Why a call was blocked or refused. The names are part of the public API.
  */
@@ -595,6 +596,13 @@ export type Effect =
        * What to do.
        */
       request: StoreRequest;
+    }
+  | {
+      kind: "wakeLater";
+      /**
+       * The delay.
+       */
+      milliseconds: number;
     }
   | {
       /**

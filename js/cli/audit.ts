@@ -6,6 +6,7 @@ import { say, wholeNumber, withGate, writeLines } from "./context.js";
 import { readText } from "./home/files.js";
 import { fullId } from "./ids.js";
 import { lineSplitter } from "./lines.js";
+import { userName } from "./user.js";
 
 const EXACT = ["event", "tool", "scope", "by", "requester", "request", "lane"] as const;
 const UNITS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
@@ -85,7 +86,7 @@ async function verify(gate: Gate, file: string | undefined, options: { checkpoin
 }
 
 export function addAuditCommands(program: Command): void {
-  const audit = program.command("audit").description("list, export or verify the audit");
+  const audit = program.command("audit").description("list, export or verify the audit, or set its retention");
   const list = audit.command("list", { isDefault: true }).description("list entries, oldest first (the default)");
   for (const name of EXACT) list.option(`--${name} <${name}>`, `only entries whose ${name} is this`);
   list
@@ -126,4 +127,19 @@ export function addAuditCommands(program: Command): void {
     .option("--checkpoint", "also print a checkpoint to keep elsewhere")
     .option("--against <file>", "hold the store or the export to a checkpoint that was kept")
     .action((file, options, command) => withGate(command, (gate) => verify(gate, file, options), { anySecret: true }));
+
+  audit
+    .command("retain")
+    .description("change how long the store keeps entries, for every gate that uses it")
+    .argument("<seconds>", "a number of seconds, or forever", (text) =>
+      text === "forever" ? Number.POSITIVE_INFINITY : wholeNumber(2 ** 32 - 1)(text),
+    )
+    .action((auditSeconds: number, _, command) =>
+      withGate(command, async (gate) => {
+        await gate.setRetention({ by: userName(), auditSeconds });
+        say(
+          `The store now keeps audit entries ${Number.isFinite(auditSeconds) ? `for ${auditSeconds} seconds` : "for ever"}.`,
+        );
+      }),
+    );
 }

@@ -71,7 +71,9 @@ export class Transactions {
     for (const effect of effects) {
       if (effect.kind === "store") void this.serve(effect.id, effect.request);
       else if (effect.kind === "answer") this.answer(effect.call, effect.answer, cause);
-      else {
+      else if (effect.kind === "wakeLater") {
+        setTimeout(() => this.call("wake", undefined, true).catch(() => {}), effect.milliseconds).unref?.();
+      } else {
         // If it fails, the core asks for another.
         this.timer ??= setTimeout(() => this.flush().catch(() => {}), effect.milliseconds);
         if (effect.isRetry) this.timer.unref?.();

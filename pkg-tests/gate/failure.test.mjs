@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { createGate, memoryStore } from "confirmgate";
 import { sqliteStore } from "confirmgate/sqlite";
-import { assertHas, mail, newFile, onEachStore, policy, refund, setUp } from "../support/gate.mjs";
+import { all, assertHas, mail, newFile, onEachStore, policy, refund, setUp } from "../support/gate.mjs";
 
 /** `fault.when`: a commit fails "before" or "after" it takes effect. */
 function faulty(store, fault) {
@@ -43,6 +43,25 @@ onEachStore("a failing store", (newStore) => {
     assertHas(await run(mail, { token }), { code: "already_used", outcome: "unknown" });
     assert.deepEqual(ran, []);
   });
+
+  for (const when of ["before", "after"]) {
+    test(`records a result once, though its commit failed ${when} it was stored`, async () => {
+      const { gate, fault, store, time, audit } = await start();
+      const other = await setUp({ store: { ...store }, time });
+      for (const action of [refund(5), { tool: "read_file" }]) {
+        await gate.run(action, () => (fault.when = when));
+        await gate.checkpoint().catch(() => {});
+        fault.when = undefined;
+        await other.result({ tool: "drop_database" });
+      }
+      const finished = (await audit()).filter(({ event }) => event === "finished");
+      assert.deepEqual(
+        finished.map(({ tool }) => tool),
+        ["refund", "read_file"],
+      );
+      assert.deepEqual([await all(gate.unknown()), (await gate.verifyAudit()).ok], [[], true]);
+    });
+  }
 
   test("does not hide that an action ran, and records it later", async () => {
     const { gate, fault, approved, run, audit } = await start();

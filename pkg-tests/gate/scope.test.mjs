@@ -39,7 +39,7 @@ onEachStore("approval by scope", (newStore) => {
       await assert.rejects(result(mail, { scope: bad }), { code: "invalid_option" });
   });
 
-  test("stays rejected until the request would have expired", async () => {
+  test("stays rejected for as long as a request would wait", async () => {
     const { gate, request, run, result, time } = await start();
     const { id } = await request(mail, { scope, callId: "c1" });
     assert.equal(await gate.reject(id, { by: "lee", reason: 'Wrong "Ana"\n🙂' }), undefined);
@@ -127,13 +127,10 @@ onEachStore("a call that was told to repeat itself", (newStore) => {
     assert.equal(await gate.find({ scope: "chat", callId: "2" }), edit.id);
   });
 
-  test("not once it has expired, but then the request that takes its place", async () => {
-    const { as, first, time, request } = await start();
+  test("not once it has expired", async () => {
+    const { as, first, time, request, result } = await start();
     time.now += 2 * HOUR;
-    const second = await request(mail, as("1"));
-    assert.notEqual(second.id, first.id);
-    assert.equal((await request(mail, as("2"))).id, second.id);
-    time.now += 2 * HOUR;
-    assert.notEqual((await request(mail, as("3"))).id, second.id);
+    assert.notEqual((await request(mail, as("2"))).id, first.id);
+    assert.equal(await result(mail, as("1")), "expired");
   });
 });

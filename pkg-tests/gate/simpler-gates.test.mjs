@@ -79,27 +79,44 @@ test("arguments that change between check and use do not reach the tool", async 
 });
 
 test("a getter cannot swap the action by calling the gate", async () => {
-  const { gate, run, result, ran } = await setUp();
+  const { gate, run } = await setUp();
   const args = {
     get to() {
       return gate.digest(mail);
     },
   };
-  await assert.rejects(run({ tool: "read_file", args }), { code: "invalid_option" });
-  assert.deepEqual(ran, []);
-  assert.equal(await result({ tool: "read_file" }), "done");
+  const { request } = await run({ tool: "send_email", args });
+  assert.deepEqual(request.args, { to: gate.digest(mail) });
+  assert.equal(request.digest, gate.digest({ tool: "send_email", args: request.args }));
 });
 
 test("a stored denial cannot be edited into an approval", async () => {
-  const { gate, store, request, result } = await setUp();
-  const { id } = await request(mail, { scope: "a" });
+  const { gate, store, request } = await setUp();
+  const { id } = await request(mail, { scope: "a", callId: "c" });
   await gate.reject(id, { by: "lee" });
   const [{ value }] = store.load([id], false);
-  // The second byte is the state. The vote is the last 67 bytes, and begins with its answer.
-  assert.deepEqual([value[1], value.at(-67)], [2, 0]);
-  value[1] = 1;
-  value[value.length - 67] = 1;
-  assert.equal(await result(mail, { scope: "a" }), "bad_signature");
+  const rejected = value.slice();
+  // Wherever the row says its state and the vote, some pair of these changes makes both say "approved".
+  const places = [...rejected.keys()].filter((place) => rejected[place] <= 2);
+  const codes = new Set();
+  for (const state of places.filter((place) => rejected[place] === 2)) {
+    for (const vote of places) {
+      const forged = rejected.with(state, 1).with(vote, 1);
+      const load = (keys, withArgs) =>
+        store
+          .load(keys, withArgs)
+          .map((row) =>
+            row?.next?.key === id ? { ...row, next: { key: id, row: { ...row.next.row, value: forged } } } : row,
+          );
+      const { run } = await setUp({ store: { ...store, load, commit: () => "stored" } });
+      codes.add((await run(mail, { scope: "a", callId: "c" })).code);
+    }
+  }
+  assert.ok(codes.has("bad_signature"));
+  assert.deepEqual(
+    [...codes].filter((code) => !/^(bad_signature|rejected|action_mismatch)$/.test(code)),
+    [],
+  );
 });
 
 test("stored arguments cannot be edited to mislead the approver", async () => {

@@ -17,10 +17,11 @@ onEachStore("lifetimes", (newStore) => {
   });
 
   test("a request waits an hour", async () => {
-    const { gate, request, approve, time } = await start();
+    const { gate, request, approve, result, time } = await start();
     const [plain, scoped] = [await request(mail), await request(mail, { scope: "a", callId: "c" })];
     time.now += HOUR;
     await assert.rejects(approve(plain), { code: "expired" });
+    assert.equal(await result(mail, { scope: "a", callId: "c" }), "expired");
     const again = await request(mail, { scope: "a", callId: "c" });
     assert.notEqual(again.id, scoped.id);
     assert.deepEqual(await all(gate.pending()), [again]);
@@ -71,6 +72,15 @@ onEachStore("lifetimes", (newStore) => {
     assert.equal(await result(mail, { token: late }), "expired");
   });
 
+  test("a jump that has been corrected has no effect on later requests", async () => {
+    const { request, approve, result, time } = await start();
+    const then = time.now;
+    for (time.now of [then, then + 30 * 24 * HOUR, then + 1, then + 5 * 24 * HOUR]) await result({ tool: "read_file" });
+    const held = await request(mail);
+    time.now -= 1;
+    assert.equal(await result(mail, { token: await approve(held) }), "done");
+  });
+
   test("an approval from more than five seconds in the future is refused", async () => {
     const { approved, time, store } = await start();
     const behind = async (ms) =>
@@ -88,7 +98,7 @@ onEachStore("lifetimes", (newStore) => {
   });
 
   test("a finished request is pruned after a day, and nothing reopens", async () => {
-    const { approved, result, request, time, store, ran } = await start();
+    const { approved, result, request, time, store, ran, pass } = await start();
     const options = { scope: "a", callId: "c" };
     const { id } = await request(mail, options);
     const token = await approved(mail, options);
@@ -98,7 +108,7 @@ onEachStore("lifetimes", (newStore) => {
     assert.equal(await result(mail, { token, scope: "a" }), "already_used");
     time.now += 1;
     assert.equal(await result(mail, { token, scope: "a" }), "unknown_token");
-    time.now += 2 * HOUR;
+    await pass(4);
     assert.equal(await result(mail, options), "pending");
     assert.deepEqual(await store.load([id], true), [undefined]);
     time.now = then;
@@ -124,21 +134,20 @@ onEachStore("lifetimes", (newStore) => {
   });
 
   test("arguments are dropped when a request ends or its time is up", async () => {
-    const { gate, request, result, time, store } = await start();
+    const { gate, request, pass, store } = await start();
     const [rejected, ignored] = [await request(mail), await request(mail)];
     const kept = async ({ id }) => (await store.load([id], true))[0].args?.length > 0;
     await gate.reject(rejected.id, { by: "lee" });
     assert.deepEqual([await kept(rejected), await kept(ignored)], [false, true]);
-    time.now += 2 * HOUR;
-    await result({ tool: "read_file" });
+    await pass(3);
     assert.equal(await kept(ignored), false);
   });
 
-  test("old audit entries are cut behind a checkpoint", async () => {
-    const { gate, result, time, audit } = await start({ policy: { ...policy, auditSeconds: 3600 } });
+  test("old audit entries are cut behind a mark", async () => {
+    const { gate, result, pass, audit } = await start({ policy: { ...policy, auditSeconds: 3600 } });
     for (let n = 0; n < 600; n++) await result({ tool: "read_file" });
     const exported = await audit();
-    time.now += 2 * HOUR;
+    await pass(2);
     await result({ tool: "drop_database" });
     await result({ tool: "drop_database" });
     const kept = await audit();
@@ -153,9 +162,9 @@ onEachStore("lifetimes", (newStore) => {
 });
 
 test("the memory store keeps a day of audit by default", async () => {
-  const { result, time, audit } = await setUp();
+  const { result, pass, audit } = await setUp();
   await result({ tool: "drop_database" });
-  time.now += 25 * HOUR;
+  await pass(25);
   await result({ tool: "drop_database" });
   assert.deepEqual(
     (await audit()).map(({ seq }) => seq),

@@ -53,7 +53,13 @@ for (const [name, schema] of Object.entries({
 
 test("a schema that throws, or gives what is not JSON, runs nothing", async () => {
   const { result } = await setUp();
-  assert.equal(await result({ tool: "read_file", args: "2027-01-01" }, { schema: z.coerce.date() }), "invalid_action");
+  assert.equal(
+    await result(
+      { tool: "read_file", args: "2027-01-01" },
+      { schema: z.string().transform((text) => new RegExp(text)) },
+    ),
+    "invalid_action",
+  );
   assert.equal(
     await result({ tool: "read_file" }, { schema: z.any().transform(() => JSON.parse("{")) }),
     "invalid_action",

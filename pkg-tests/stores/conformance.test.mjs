@@ -20,15 +20,27 @@ onServers(DURABLE_STORES, (server) => {
 });
 
 for (const [fault, spoil] of Object.entries({
-  "always says that it stored": (store) => ({ commit: (commit) => store.commit(commit) || true }),
-  "stores half of a commit": (store) => ({
-    commit: (commit) => commit.writes.every((write) => store.commit({ ...commit, writes: [write] })),
+  "always says that it stored": (store) => ({
+    commit: (commit) => [store.commit(commit)].map((result) => (result === "conflict" ? "stored" : result))[0],
   }),
-  "ignores guesses": () => ({ remote: true }),
-  "loses arguments": (store) => ({ load: (keys) => store.load(keys).map((row) => row && { ...row, args: undefined }) }),
-  "lists newest first": (store) => ({ list: (list) => store.list(list).reverse() }),
-  "prunes early": (store) => ({ prune: (now, cut) => store.prune(now + 1, cut) }),
-  "forgets its checkpoint": (store) => ({ chains: () => store.chains().map(({ name, head }) => ({ name, head })) }),
+  "checks only the rows that it writes": (store) => ({
+    commit: (commit) =>
+      store.commit({
+        ...commit,
+        checks: commit.checks.filter(({ key }) => commit.writes.some((write) => write.key === key)),
+      }),
+  }),
+  "appends to a chain that has moved": (store) => ({
+    commit: (commit) =>
+      store.commit({ ...commit, audit: commit.audit && { ...commit.audit, after: store.chains()[0]?.head } }),
+  }),
+  "loses arguments": (store) => ({ load: (keys) => store.load(keys, false) }),
+  "lists newest first": (store) => ({
+    list: (query) => ({ keys: store.list({ ...query, limit: 100 }).keys.reverse() }),
+  }),
+  "ignores labels": (store) => ({ list: (query) => store.list({ ...query, labels: [] }) }),
+  "prunes early": (store) => ({ prune: (dueBy) => store.prune(dueBy + 1) }),
+  "forgets where it was cut": (store) => ({ chains: () => store.chains().map(({ name, head }) => ({ name, head })) }),
 })) {
   test(`the suite fails a store that ${fault}`, async () => {
     const spoilt = (store) => always({ ...store, ...spoil(store) });

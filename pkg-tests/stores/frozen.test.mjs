@@ -9,12 +9,18 @@ import { createGate } from "confirmgate";
 import { newPage } from "../support/browser.mjs";
 import { DUMPS } from "../support/dumps.mjs";
 import { answersOf, contentsOf, NOW, policyWith, populate, secret } from "../support/frozen.mjs";
+import { all } from "../support/gate.mjs";
 import { ed25519 } from "../support/keys.mjs";
 import { needsChromium } from "../support/needs.mjs";
 import { startSite } from "../support/site.mjs";
 import { onServers, openStore } from "../support/stores.mjs";
 
-const FIXTURES = { SQLite: ["sqlite-2"], PostgreSQL: ["postgres-1"], Redis: ["redis-1"], IndexedDB: ["indexeddb-1"] };
+const FIXTURES = {
+  SQLite: ["sqlite-2", "sqlite-3"],
+  PostgreSQL: ["postgres-1", "postgres-2"],
+  Redis: ["redis-1", "redis-2"],
+  IndexedDB: ["indexeddb-1", "indexeddb-2"],
+};
 const ANSWERS = [
   "done",
   "already_used done",
@@ -52,6 +58,10 @@ onServers(Object.keys(DUMPS), (server, kind) => {
       }));
       const gate = await open(approvers, await DUMPS[kind].restore(server, url, dump));
       assert.deepEqual(await contentsOf(gate), contents);
+      assert.deepEqual(
+        await all(gate.pending({ scope: "b" })),
+        contents.pending.filter(({ scope }) => scope === "b"),
+      );
       // A restored Redis cannot tell whether an approval was spent after the copy was made.
       assert.deepEqual(
         await answersOf(gate, tokens),

@@ -3,11 +3,12 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { statSync } from "node:fs";
+import { cpSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { sqliteStore } from "confirmgate/sqlite";
 import { newHome } from "../support/command.mjs";
-import { all, assertHas, newFile, setUp } from "../support/gate.mjs";
+import { all, assertHas, newFile, newFolder, setUp } from "../support/gate.mjs";
 import { needsPostgres, needsRedis, needsSandbox } from "../support/needs.mjs";
 import { recordingServer } from "../support/server.mjs";
 import { startCluster, startPostgres, startProxy, startRedis } from "../support/servers.mjs";
@@ -141,28 +142,28 @@ test("SQLite that cannot grow runs nothing, and recovers", { skip: process.platf
   );
 });
 
-/** A gate whose store puts nothing back, as if its process had ended. `pause` comes before its first commit. */
-async function forgetful(t, url, pause) {
+/** A gate whose first commit has to wait for `pause`. */
+async function delayed(t, url, pause) {
   const store = await openStore(url);
   t.after(() => store.close());
   let paused;
   async function commit(commit) {
-    paused ??= pause?.();
+    paused ??= pause();
     await paused;
-    return store.commit({ ...commit, relink: undefined });
+    return store.commit(commit);
   }
   return setUp({ policy, store: { ...store, commit }, clock: Date.now });
 }
 
 /** `mark`: what is written from now on will be lost. `lose` loses it. */
 async function losingWrites(t, url, mark, lose) {
-  const { gate, request, approved, approve, send, effects } = await start(t, url, await forgetful(t, url));
+  const { gate, request, approved, approve, send, effects } = await start(t, url);
   const [other, later] = [await start(t, url), await start(t, url)];
   const resumed = new EventTarget();
   const slow = await start(
     t,
     url,
-    await forgetful(t, url, () => resumed.dispatchEvent(new Event("read")) && once(resumed, "go")),
+    await delayed(t, url, () => resumed.dispatchEvent(new Event("read")) && once(resumed, "go")),
   );
   const scoped = (n) => ({ scope: "job", callId: `${n}` });
   const calls = [
@@ -194,7 +195,7 @@ async function losingWrites(t, url, mark, lose) {
   assert.equal((await until(() => later.gate.review(waiting.id).catch(() => {}))).warnings[0].kind, "may_have_run");
   assert.equal((await until(() => all(later.gate.unknown()).catch(() => {}))).length, 2);
 
-  // This rejection gets the version that the first gate remembers as its approval.
+  // This rejection gets the version that the lost approval had.
   await later.gate.reject(contested.id, { by: "kim" });
   assert.equal((await retry({ send }, [pay(4), scoped(4)])).code, "rejected");
   for (const call of calls.slice(0, 2)) assert.equal((await retry({ send }, call)).code, "already_used");
@@ -219,77 +220,6 @@ test("a PostgreSQL failover to a replica that is behind reopens no approval", ne
   }
 });
 
-test("a gate puts back the entries and results that a Redis restart has lost", needsRedis, async (t) => {
-  // At first it refuses writes after each start.
-  const server = await startRedis("--min-replicas-to-write", "1");
-  const takeWrites = () => server.send("CONFIG", "SET", "min-replicas-to-write", "0");
-  const url = await server.newUrl();
-  const [first, other, reader] = [await start(t, url), await start(t, url), await start(t, url)];
-  t.after(server.stop);
-  takeWrites();
-  const small = (n) => ({ tool: "small", args: { n } });
-  const call = (agent, n) => agent.send(small(n), { scope: `job ${n % 3}`, callId: `${n}` });
-  const started = async () =>
-    (await all(reader.gate.audit())).flatMap(({ event, tool, callId }) =>
-      event === "started" && tool === "small" ? Number(callId) : [],
-    );
-  for (let n = 0; n < 400; n++) {
-    if (n === 20) server.send("SAVE");
-    await call(first, n);
-  }
-  for (const isIdle of [false, true]) {
-    await server.kill().then(server.start);
-    assert.equal((await until(() => started().catch(() => {}))).length, 20);
-    if (!isIdle) await assert.rejects(call(first, 399), failed);
-    takeWrites();
-    if (isIdle) await until(async () => (await started()).length === 400);
-    const repeat = await until(() => first.send(small(399), { scope: "job 0" }).catch(() => {}));
-    assert.equal(repeat.status, "pending");
-    await first.gate.checkpoint();
-    assertHas(await call(other, 200), { code: "already_used", outcome: "done" });
-  }
-  assert.deepEqual(
-    (await started()).sort((a, b) => a - b),
-    first.effects(),
-  );
-  assert.deepEqual([await all(other.gate.unknown()), (await other.gate.verifyAudit()).ok], [[], true]);
-});
-
-test("a gate that is back first waits for the one that ran the action", needsRedis, async (t) => {
-  const server = await startRedis();
-  const url = await server.newUrl();
-  const proxy = await startProxy(t, url);
-  const [late, early] = [await start(t, proxy.url), await start(t, url)];
-  t.after(server.stop);
-  const call = (agent) => agent.send({ tool: "small", args: { n: 1 } }, { scope: "job", callId: "1" });
-  await call(late);
-  await early.recovers();
-  // Until it is let through, the proxy leads to a server that has stopped.
-  const [{ target }, closed] = [proxy, await startRedis()];
-  await closed.stop();
-  proxy.target = closed.port;
-  await server.kill();
-  const retry = until(() => call(early).catch(() => {}));
-  await server.start();
-  await early.recovers();
-  proxy.target = target;
-  assert.deepEqual([(await retry).code, early.effects()], ["already_used", []]);
-});
-
-test("what two gates wrote of one request comes back, and a lost one is not counted", needsRedis, async (t) => {
-  const server = await startRedis();
-  const url = await server.newUrl();
-  const open = () => gateAt(t, url, { policy: { ...policy, maxPending: 2 } });
-  const [agent, approver] = [await open(), await open()];
-  t.after(server.stop);
-  await approver.gate.reject((await agent.request(pay(0), { scope: "a" })).id, { by: "lee" });
-  for (const n of [1, 2]) await agent.request(pay(n), { scope: "b" });
-  await server.kill().then(server.start);
-  await approver.gate.checkpoint();
-  const result = (n, scope) => until(() => agent.result(pay(n), { scope }).catch(() => {}));
-  assert.deepEqual([await result(3, "b"), await result(0, "a")], ["pending", "rejected"]);
-});
-
 test("the command ends when its gate cannot be made", needsRedis, async (t) => {
   const server = await startRedis();
   t.after(server.stop);
@@ -297,33 +227,27 @@ test("the command ends when its gate cannot be made", needsRedis, async (t) => {
   assert.equal(newHome().run(["pending", "--store", await server.newUrl()], options).status, 1);
 });
 
-test("entries that were cut or deleted are not taken for lost", needsRedis, async (t) => {
-  const server = await startRedis();
-  let now = Date.now();
-  const url = await server.newUrl();
-  const open = () => gateAt(t, url, { policy: { ...policy, auditSeconds: 60 }, clock: () => now });
-  const [{ gate }, cutter] = [await open(), await open()];
-  t.after(server.stop);
-  await gate.run({ tool: "small" }, () => {});
-  now += 7_200_000;
-  await cutter.gate.run({ tool: "look" }, () => {});
-  await cutter.gate.close();
-  server.send("SAVE");
-  await server.kill().then(server.start);
-  await until(() => gate.run({ tool: "look" }, () => {}).catch(() => {}));
-  assert.deepEqual(new Set((await all(gate.audit())).map(({ tool }) => tool)), new Set(["look"]));
-  server.send("FLUSHALL");
-  assert.deepEqual(await all(gate.audit()), []);
-});
+/** Takes a server back to an earlier state, as restoring its files from a backup does. */
+function backUp(server) {
+  const files = join(server.folder, "appendonlydir");
+  const copy = join(newFolder(), "copy");
+  cpSync(files, copy, { recursive: true });
+  return async () => {
+    await server.kill();
+    cpSync(copy, files, { recursive: true });
+    await server.start();
+  };
+}
 
-test("a Redis restart that loses its last writes reopens none", needsRedis, async (t) => {
+test("a Redis that is restored from a backup reopens none", needsRedis, async (t) => {
   const server = await startRedis();
+  let restore;
   try {
     await losingWrites(
       t,
       await server.newUrl(),
-      () => server.send("SAVE"),
-      () => server.kill().then(server.start),
+      () => (restore = backUp(server)),
+      () => restore(),
     );
   } finally {
     t.after(server.stop);
@@ -352,14 +276,15 @@ test("nor does a failover to a replica that is behind", needsRedis, async (t) =>
   }
 });
 
-test("nor does a restart of a whole cluster", needsRedis, async (t) => {
+test("nor does a whole cluster", needsRedis, async (t) => {
   const { nodes, newUrl, stop } = await startCluster();
+  let restores;
   async function restart() {
-    await Promise.all(nodes.map((node) => node.kill().then(node.start)));
+    await Promise.all(restores.map((restore) => restore()));
     await until(() => nodes.every(({ send }) => send("CLUSTER", "INFO").includes("cluster_state:ok")));
   }
   try {
-    await losingWrites(t, await newUrl(), () => nodes.map(({ send }) => send("SAVE")), restart);
+    await losingWrites(t, await newUrl(), () => (restores = nodes.map(backUp)), restart);
   } finally {
     t.after(stop);
   }

@@ -88,6 +88,8 @@ onServers(["PostgreSQL", "Redis"], (server, kind) => {
           refund(n++),
           { scope: by === "token" ? undefined : `job ${n}`, callId: by === "call id" ? "1" : undefined },
         ];
+        // A gate is given a chain with its first commit to a shard.
+        for (const one of [other, agent]) await one.run({ tool: "drop_database" }, { scope: options.scope });
         const token = await approver.approve(await opener.request(action, options));
         const before = proxy.roundTrips;
         const { value } = await agent.gate.run(
@@ -128,13 +130,13 @@ onServers(["PostgreSQL", "Redis"], (server, kind) => {
     await (await gateAt(t, url)).request(mail);
     if (kind === "Redis") {
       const prefix = new URL(url).searchParams.get("prefix");
-      for (const shard of "0123456789abcdef") server.send("HSET", `${prefix}:{${prefix}${shard}}:meta`, "format", 2);
-    } else await server.query("UPDATE confirmgate_format SET version = 2", url);
+      for (const shard of "0123456789abcdef") server.send("HSET", `${prefix}:{${prefix}${shard}}:meta`, "format", 3);
+    } else await server.query("UPDATE confirmgate_format SET version = 3", url);
     const { run, ran } = await gateAt(t, url);
     for (const action of [{ tool: "read_file" }, refund(5)])
       await assert.rejects(run(action), {
         code: "store_failed",
-        message: /format 2 and this version reads 1; upgrade confirmgate/,
+        message: /format 3 and this version reads 2; upgrade confirmgate/,
       });
     assert.deepEqual(ran, []);
   });

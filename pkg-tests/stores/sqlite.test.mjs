@@ -8,7 +8,7 @@ import { promisify } from "node:util";
 import Database from "better-sqlite3";
 import { GateError } from "confirmgate";
 import { sqliteStore } from "confirmgate/sqlite";
-import { all, assertHas, HOUR, mail, newFile, policy, refund, secret, setUp } from "../support/gate.mjs";
+import { all, HOUR, mail, newFile, policy, refund, secret, setUp } from "../support/gate.mjs";
 
 const script = fileURLToPath(new URL("../support/agent.mjs", import.meta.url));
 const lasting = { ...policy, approvalSeconds: 3600 };
@@ -45,36 +45,22 @@ test("large arguments come back whole", async () => {
   assert.deepEqual(await all(gate.pending()), [held]);
 });
 
-test("a store of format 1 opens whole", async () => {
+test("processes can upgrade layout 2 at once, and its lists keep their rows", async () => {
+  const { dump, contents } = JSON.parse(readFileSync(new URL("./fixtures/sqlite-2.json", import.meta.url)));
   const file = newFile();
-  new Database(file).exec(readFileSync(new URL("./fixtures/format-1.sql", import.meta.url), "utf8")).close();
-  const { secret, entries, pending, tokens } = JSON.parse(
-    readFileSync(new URL("./fixtures/format-1.json", import.meta.url)),
+  new Database(file).exec(dump.join(";")).close();
+  const open = `import { sqliteStore } from "confirmgate/sqlite"; await sqliteStore(process.argv[1]).chains();`;
+  const options = { cwd: import.meta.dirname };
+  await Promise.all(
+    [1, 2, 3, 4].map(() => promisify(execFile)(process.execPath, ["--input-type=module", "-e", open, file], options)),
   );
-  const { gate, run, result, audit } = await setUp({ store: sqliteStore(file), secret });
-  assert.deepEqual(await audit(), entries);
-  assert.deepEqual(await all(gate.pending()), pending);
-  assert.equal(await result(mail, { token: tokens.approved }), "done");
-  assertHas(await run(mail, { token: tokens.spent }), { code: "already_used", outcome: "done" });
-  assert.match((await run(mail, { scope: "rejected" })).reason, /kim rejected this action: nö/);
-  assert.equal(await result(refund(5), { scope: "allowed", callId: "c1" }), "already_used");
-  assert.equal(await result(refund(5), { scope: "allowed" }), "pending");
-  assert.equal(await result(refund(6), { scope: "allowed" }), "done");
-  assert.equal((await gate.verifyAudit()).ok, true);
-});
-
-test("processes can migrate format 1 at once, and an action that had no result is then listed", async () => {
-  const file = newFile();
-  const db = new Database(file).exec(readFileSync(new URL("./fixtures/format-1.sql", import.meta.url), "utf8"));
-  const spent = JSON.parse(readFileSync(new URL("./fixtures/format-1.json", import.meta.url))).tokens.spent.slice(
-    4,
-    36,
-  );
-  db.exec(
-    `DELETE FROM confirmgate_audit WHERE entry ->> 'event' = 'finished' AND entry ->> 'request' = '${spent}'`,
-  ).close();
-  await Promise.all(Array.from({ length: 4 }, () => agent({ file })));
-  assert.deepEqual(await all(sqliteStore(file).list("started")), [spent]);
+  for (const [list, requests] of Object.entries({ pending: contents.pending, started: contents.unknown })) {
+    const { keys } = await sqliteStore(file).list({ list, labels: [], limit: 100 });
+    assert.deepEqual(
+      keys,
+      requests.map(({ id }) => id),
+    );
+  }
 });
 
 test("its files are private, and hold no argument, result, digest, token or key", async () => {

@@ -43,16 +43,21 @@ export const DUMPS = {
       server.query(`SET check_function_bodies = false; ${lines.join("\n")}`, url).then(() => url),
   },
   Redis: {
-    dump: (server) =>
+    dump: (server, url) =>
       withRedis(server, async (client) => {
         const raw = client.withTypeMapping({ [RESP_TYPES.BLOB_STRING]: Buffer });
-        return Promise.all((await client.keys("*")).sort().map(async (key) => `${key} ${base64(await raw.dump(key))}`));
+        return Promise.all(
+          (await client.keys(`${new URL(url).searchParams.get("prefix")}:*`))
+            .sort()
+            .map(async (key) => `${key} ${base64(await raw.dump(key))}`),
+        );
       }),
     restore: (server, url, lines) =>
       withRedis(server, async (client) => {
+        await client.flushAll();
         for (const [key, dump] of lines.map((line) => line.split(" ")))
           await client.restore(key, 0, Buffer.from(dump, "base64"));
-        return url;
+        return url.replace(/prefix=.*/, `prefix=${lines[0].split(":")[0]}`);
       }),
   },
 };

@@ -104,6 +104,14 @@ export async function setUp(options = {}) {
       return outcome.code ?? outcome.status;
     },
     audit: () => all(gate.audit()),
+    /** Lets hours go by, with a call in each that leaves no entry, and waits for the pruning. */
+    async pass(hours) {
+      for (let hour = 0; hour < hours; hour++) {
+        time.now += HOUR;
+        await gate.find({ scope: "none", callId: "none" });
+        await gate.checkpoint();
+      }
+    },
   };
 }
 

@@ -17,17 +17,13 @@ function step(name) {
 }
 
 async function commit(change) {
-  const link = (chain, head) => {
-    // Within a transaction, or else just before the commit is sent.
-    step("commit begun");
-    return change.link(chain, head);
-  };
-  const committing = store.commit({ ...change, link });
+  step("commit begun");
+  const committing = store.commit(change);
   await new Promise(setImmediate);
   step("commit sent");
   const stored = await committing;
-  if (stored) step("commit answered");
-  if (stored) commits++;
+  if (stored === "stored" && change.audit) step("commit answered");
+  if (stored === "stored" && change.audit) commits++;
   return stored;
 }
 

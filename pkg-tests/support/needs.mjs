@@ -32,6 +32,8 @@ const find = (...names) => folders.flatMap((folder) => names.map((name) => join(
 export const chromiumPath = process.env.CHROMIUM ?? find("chromium", "chromium-browser", "google-chrome");
 export const needsChromium = unless(chromiumPath, "Chromium on PATH, or in CHROMIUM");
 export const needsRedis = unless(find("redis-server"), "redis-server");
+export const pgBouncerPath = find("pgbouncer") ?? ["/usr/sbin/pgbouncer"].find(existsSync);
+export const needsPgBouncer = unless(pgBouncerPath, "PgBouncer");
 export const dokuwiki = "/usr/share/dokuwiki";
 export const needsWiki = unless(chromiumPath && find("php") && existsSync(dokuwiki), "Debian's dokuwiki and php-cli");
 export const needsZsh = unless(find("zsh") && find("bsdtar") && !needsSandbox.skip, "zsh, bsdtar and bubblewrap");

@@ -2,12 +2,12 @@
 
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { chownSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { chownSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import pg from "pg";
-import { postgresFolder } from "./needs.mjs";
+import { pgBouncerPath, postgresFolder } from "./needs.mjs";
 import { until } from "./until.mjs";
 
 const NOBODY = 65_534;
@@ -131,6 +131,48 @@ export async function startRedis(...settings) {
   const server = await supervise(folder, launch, () => send("PING").includes("PONG"), "SIGKILL");
   let count = 0;
   return { ...server, port, send, newUrl: async () => `redis://127.0.0.1:${port}?prefix=test${++count}` };
+}
+
+/** In transaction mode, with few connections and no prepared statements. */
+export async function startPgBouncer(postgres) {
+  const folder = mkdtempSync(join(tmpdir(), "confirmgate-bouncer-"));
+  const port = await freePort();
+  const settings = {
+    listen_addr: "127.0.0.1",
+    listen_port: port,
+    unix_socket_dir: "",
+    auth_type: "any",
+    pool_mode: "transaction",
+    default_pool_size: 3,
+  };
+  const lines = [
+    "[databases]",
+    `* = host=127.0.0.1 port=${postgres.port} user=test`,
+    "[pgbouncer]",
+    ...Object.entries(settings).map((pair) => pair.join(" = ")),
+  ];
+  writeFileSync(join(folder, "pgbouncer.ini"), lines.join("\n"));
+  const user = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
+  if (user.uid) chownSync(folder, NOBODY, NOBODY);
+  const launch = () => spawn(pgBouncerPath, ["pgbouncer.ini"], { ...user, cwd: folder, stdio: "ignore" });
+  const isUp = () => postgres.query("SELECT", `postgres://test@127.0.0.1:${port}/postgres`).catch(() => {});
+  return { ...(await supervise(folder, launch, isUp, "SIGKILL")), port };
+}
+
+/** It knows the server as `primary`. */
+export async function startSentinel(server) {
+  const folder = mkdtempSync(join(tmpdir(), "confirmgate-sentinel-"));
+  const port = await freePort();
+  writeFileSync(
+    join(folder, "sentinel.conf"),
+    `port ${port}\nbind 127.0.0.1\nsentinel monitor primary 127.0.0.1 ${server.port} 1\n`,
+  );
+  const launch = () => spawn("redis-server", ["sentinel.conf", "--sentinel"], { cwd: folder, stdio: "ignore" });
+  const isUp = () =>
+    /flags\nmaster\n/.test(
+      spawnSync("redis-cli", ["-h", "127.0.0.1", "-p", port, "SENTINEL", "MASTER", "primary"]).stdout,
+    );
+  return { ...(await supervise(folder, launch, isUp, "SIGKILL")), port };
 }
 
 export async function startCluster(...settings) {

@@ -555,6 +555,11 @@ class EffectStore(TypedDict):
     request: "StoreRequest"
 
 
+class EffectWakeLater(TypedDict):
+    kind: "Literal['wakeLater']"
+    milliseconds: "int"
+
+
 class EffectFlushLater(TypedDict):
     isRetry: "bool"
     kind: "Literal['flushLater']"
@@ -778,13 +783,13 @@ class PythonFilter(TypedDict):
     tool: NotRequired["str | None"]
 
 
-Call: TypeAlias = "CallRun | CallFinish | CallChallenge | CallApprove | CallEdit | CallReject | CallWithdraw | CallResolve | CallFind | CallRequest | CallView | CallSummarize | CallReview | CallSetRetention | Literal['flush']"
+Call: TypeAlias = "CallRun | CallFinish | CallChallenge | CallApprove | CallEdit | CallReject | CallWithdraw | CallResolve | CallFind | CallRequest | CallView | CallSummarize | CallReview | CallSetRetention | Literal['flush'] | Literal['wake']"
 Code: TypeAlias = "Literal['unknown_tool', 'denied', 'invalid_action', 'too_large', 'malformed_token', 'bad_signature', 'unknown_token', 'action_mismatch', 'expired', 'already_used', 'rejected', 'invalid_policy', 'invalid_option', 'weak_secret', 'wrong_secret', 'unknown_request', 'not_pending', 'digest_mismatch', 'signature_required', 'not_an_approver', 'typed_mismatch', 'not_editable', 'not_unknown', 'store_failed', 'store_corrupt', 'core_failed']"
 Message: TypeAlias = "MessageConfigure | MessageCall | MessageReply | MessageQuery"
 Query: TypeAlias = "QuerySettings | QueryIsIdle | QueryClassify | QueryDigest | QueryCheckArgs | QueryLaneOf | QueryConfinement | QueryProtects | QueryGuard | QueryLabels | QueryCheckpoint | QueryVerifyBegin | QueryVerifyEntries | QueryVerifyEnd | QueryConcealHeader | QuerySettleBoundary | QueryBinaryBody"
 StoreReply: TypeAlias = "StoreReplyRows | Literal['stored'] | Literal['conflict'] | StoreReplyMoved | StoreReplyFound | StoreReplyPruned | StoreReplyOldest | StoreReplyFailed"
 Answer: TypeAlias = "AnswerExecute | AnswerPending | AnswerBlocked | AnswerDryRun | AnswerParseEdit | AnswerChallenge | AnswerApproved | AnswerSigned | AnswerReviewInput | AnswerFound | AnswerViewed | AnswerStarted | AnswerNothing | AnswerError"
-Effect: TypeAlias = "EffectAnswer | EffectStore | EffectFlushLater"
+Effect: TypeAlias = "EffectAnswer | EffectStore | EffectWakeLater | EffectFlushLater"
 GuardAnswer: TypeAlias = "GuardAnswerResolve | GuardAnswerPass | GuardAnswerConfirm | GuardAnswerDeny"
 Lane: TypeAlias = "Literal['read'] | Literal['allow'] | Literal['confirm'] | Literal['deny']"
 List: TypeAlias = "Literal['pending'] | Literal['started']"

@@ -12,7 +12,6 @@ import wasmtime
 from conftest import POLICY, SECRET, approve, never
 
 from confirmgate import Decision, Gate, GateError, MemoryStore, SqliteStore
-from confirmgate._core.instance import Function
 
 
 def code_of(work):
@@ -111,14 +110,13 @@ def test_a_failing_store_runs_nothing_and_hides_no_result(gate, store):
     assert [entry["event"] for entry in gate.audit()] == ["started", "finished"]
 
 
-def test_a_trap_runs_nothing_and_the_next_call_works(gate):
-    store = wasmtime.Store()
-    trapping = wasmtime.Module(
-        store.engine, '(module (func (export "f") (param i32 i32 i32) (result i32) unreachable))'
-    )
-    core = gate._ledger.core
-    core._running = (*core._running[:3], Function(store, wasmtime.Instance(store, trapping, []).exports(store)["f"]))
-    assert code_of(lambda: gate.run("look", {}, never)) == "core_failed"
+def test_a_trap_runs_nothing_and_the_next_call_works(gate, monkeypatch):
+    def trap(*_):
+        raise wasmtime.Trap("unreachable")
+
+    with monkeypatch.context() as patched:
+        patched.setattr(wasmtime.Func, "__call__", trap)
+        assert code_of(lambda: gate.run("look", {}, never)) == "core_failed"
     assert gate.run("look", {}, len).status == "done"
 
 
@@ -213,6 +211,7 @@ def test_the_inspectors_and_the_review_are_the_cores(store):
     gate.hold(
         "web", {"method": "POST", "url": "https://a.test/", "body": "p=hunter2&to=a%E2%80%AEb"}, secrets=["hunter2"]
     )
+    gate.close()
     assert [field["value"] for field in told[0]["fields"][2:]] == ["••••••••", "a⟦U+202E⟧b", "••••••••"]
 
 

@@ -111,12 +111,14 @@ def test_audit_vectors(vector, tmp_path):
     assert gate_on(tmp_path / "gate.db", []).verify_audit(f"{line}\r\n" for line in lines).ok == vector["ok"]
 
 
-def test_a_file_of_the_first_format_is_upgraded_whole(tmp_path):
-    fixture = ROOT / "pkg-tests/stores/fixtures/format-1"
+@pytest.mark.parametrize("layout", [2, 3])
+def test_a_file_of_each_released_layout_opens_whole(layout, tmp_path):
+    fixture = json.loads((ROOT / f"pkg-tests/stores/fixtures/sqlite-{layout}.json").read_text(encoding="utf-8"))
     with sqlite3.connect(tmp_path / "gate.db") as db:
-        db.executescript(fixture.with_suffix(".sql").read_text(encoding="utf-8"))
-    facts = json.loads(fixture.with_suffix(".json").read_text(encoding="utf-8"))
-    started = max(entry["at"] for entry in facts["entries"]) / 1000
-    gate = Gate({}, SqliteStore(tmp_path / "gate.db"), secret=facts["secret"], clock=lambda: started)
+        db.executescript(";".join(fixture["dump"]))
+    facts = fixture["contents"]
+    secret = "the secret of the frozen stores, which guards nothing"
+    gate = Gate({}, SqliteStore(tmp_path / "gate.db"), secret=secret, clock=lambda: facts["entries"][0]["at"] / 1000)
+    assert [request.id for request in gate.unknown()] == [request["id"] for request in facts["unknown"]]
     assert (gate.verify_audit().ok, list(gate.audit())) == (True, facts["entries"])
     assert [request.args for request in gate.pending()] == [request["args"] for request in facts["pending"]]

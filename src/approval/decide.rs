@@ -182,6 +182,7 @@ impl<'a> Transaction<'_, 'a> {
             self.count_waiting(request, request.waiting_key(), Tally::remove)?;
         }
         if !request.state.has_ended() {
+            request.was_withdrawn = true;
             self.enter(request, State::Expired, self.now);
             self.record(request.entry(self.now, "expired").text("reason", reason));
         }

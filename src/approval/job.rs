@@ -230,7 +230,9 @@ impl Job {
             (Call::Summarize { id, filter }, ..) => transaction.summarize(id, filter),
             (Call::Review { id, reveal }, ..) => transaction.review(id, *reveal, self.history.as_deref()),
             (Call::SetRetention { by, audit_seconds }, ..) => transaction.note_retention(by, *audit_seconds),
-            (Call::Flush | Call::Run(_) | Call::Edit { .. } | Call::Finish { .. }, ..) => Ok(Answer::Nothing),
+            (Call::Flush | Call::Wake | Call::Run(_) | Call::Edit { .. } | Call::Finish { .. }, ..) => {
+                Ok(Answer::Nothing)
+            }
         }?;
         Ok((answer, transaction.change))
     }

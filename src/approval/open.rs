@@ -102,6 +102,7 @@ impl<'a> Transaction<'_, 'a> {
             replacement: None,
             overrides: None,
             was_told_expired: false,
+            was_withdrawn: false,
             suspended_until: None,
             later_records: Vec::new(),
             flags: 0,

@@ -25,6 +25,7 @@ const FIRST_SIZED: u8 = 9;
 const OVERRIDES: u8 = 9;
 const TOLD_EXPIRED: u8 = 10;
 const SUSPENDED_UNTIL: u8 = 11;
+const WITHDRAWN: u8 = 12;
 /// From here on a record restricts the request, so a release that does not know it must not use the row.
 const FIRST_CRITICAL: u8 = 128;
 
@@ -96,6 +97,9 @@ impl<'a> Request<'a> {
         if let Some(until) = self.suspended_until {
             out.bytes([SUSPENDED_UNTIL]).sized(&until.to_le_bytes());
         }
+        if self.was_withdrawn {
+            out.bytes([WITHDRAWN]).sized(&[]);
+        }
         for (kind, content) in &self.later_records {
             out.bytes([*kind]).sized(content);
         }
@@ -148,6 +152,7 @@ impl<'a> Request<'a> {
             replacement: None,
             overrides: None,
             was_told_expired: false,
+            was_withdrawn: false,
             suspended_until: None,
             later_records: Vec::new(),
             flags: 0,
@@ -201,6 +206,7 @@ impl<'a> Request<'a> {
     fn decode_sized_record(&mut self, kind: u8, content: &'a [u8]) -> Option<()> {
         match kind {
             OVERRIDES => self.overrides = Some(FieldReader(content).bits()?),
+            WITHDRAWN => self.was_withdrawn = true,
             TOLD_EXPIRED => self.was_told_expired = true,
             SUSPENDED_UNTIL => self.suspended_until = Some(FieldReader(content).number()?),
             _ => self.later_records.push((kind, content)),

@@ -117,6 +117,8 @@ pub struct Request<'a> {
     pub(super) overrides: Option<RequestId>,
     /// A call has been told that it expired.
     pub(super) was_told_expired: bool,
+    /// It was ended before its time.
+    pub(super) was_withdrawn: bool,
     pub(super) suspended_until: Option<u64>,
     /// The records of a later release, each with its kind.
     pub(super) later_records: Vec<(u8, &'a [u8])>,
@@ -197,6 +199,7 @@ impl<'a> Request<'a> {
 
     pub(super) fn why_expired(&self) -> &'static str {
         match self.suspended_until {
+            _ if self.was_withdrawn => "the request was withdrawn",
             Some(_) => "the suspended action was not continued in time",
             None if self.votes.is_empty() => "nobody decided in time",
             None => "the approval has expired",

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::Gate;
-use super::queue::{Decided, Queued};
+use super::queue::{Decided, Queued, Writer};
 use super::store::{Committed, MOST_ATTEMPTS, too_many_attempts};
 use crate::approval::{Context, Halt, Row, Rows, Write};
 use crate::audit::{Entry, OpenChain, UnverifiedEntry};
@@ -49,16 +49,16 @@ impl Plan {
 
 impl Gate {
     /// Ends every job of the batch, or fails and leaves those that it has not ended.
-    pub async fn commit_batch(&self, shard: u8, batch: &mut Vec<Queued>) -> Result<(), Error> {
+    pub async fn commit_batch(&self, writer: &mut Writer, batch: &mut Vec<Queued>) -> Result<(), Error> {
         let mut conflicts = 0;
         while conflicts < MOST_ATTEMPTS {
             let (plan, read) = self.plan(batch, conflicts == 0).await?;
-            if self.commit_plan(shard, batch, plan, &read).await? {
+            if self.commit_plan(writer, batch, plan, &read).await? {
                 return Ok(());
             }
             conflicts += 1;
             if conflicts >= CONFLICTS_BEFORE_HALVING {
-                let mut queue = self.queue(shard).borrow_mut();
+                let mut queue = self.queue(writer.shard).borrow_mut();
                 for queued in batch.drain(batch.len().div_ceil(2)..).rev() {
                     queue.waiting.push_front(queued);
                 }
@@ -127,33 +127,34 @@ impl Gate {
     /// Says whether the batch has ended. If not, it has to be decided again.
     async fn commit_plan(
         &self,
-        shard: u8,
+        writer: &mut Writer,
         batch: &mut Vec<Queued>,
         plan: Plan,
         read: &ReadSet,
     ) -> Result<bool, Error> {
         if plan.written.is_empty() && plan.entries.is_empty() && !read.has_guesses {
-            end_batch(batch, plan, &OpenChain::default());
+            end_batch(batch, plan, &writer.chain);
             return Ok(true);
         }
         for _ in 0..MOST_ATTEMPTS {
-            let append = || self.queue(shard).borrow().chain.append(&self.keys, &plan.entries, self.now());
+            let append = || writer.chain.append(&self.keys, &plan.entries, self.now());
             let (audit, chain) = (!plan.entries.is_empty()).then(append).unzip();
-            let committed = self.store.commit(self.seal(shard, &plan, read, audit)?).await;
-            match committed.inspect_err(|_| batch.iter_mut().for_each(|queued| queued.is_unclear = true))? {
+            let committed = self.store.commit(self.seal(writer.shard, &plan, read, audit)?).await;
+            match committed.inspect_err(|_| set_unclear(batch, true))? {
                 Committed::Stored => {
-                    let mut queue = self.queue(shard).borrow_mut();
                     if let Some(chain) = chain {
-                        queue.chain = chain;
+                        writer.chain = chain;
                     }
-                    end_batch(batch, plan, &queue.chain);
+                    end_batch(batch, plan, &writer.chain);
                     return Ok(true);
                 }
-                Committed::Conflict => return Ok(false),
+                Committed::Conflict => return self.drop_stored_results(batch).await.map(|_| false),
                 Committed::Moved(end) => {
                     // The old head stays until this is settled, so that a failure here brings it up again.
                     let has_dropped = self.drop_stored_results(batch).await?;
-                    self.queue(shard).borrow_mut().chain = OpenChain::offered(&self.keys, end)?;
+                    // An unclear commit that is not stored by now never will be, since its chain has moved.
+                    set_unclear(batch, false);
+                    writer.chain = OpenChain::offered(&self.keys, end)?;
                     if has_dropped {
                         return Ok(false);
                     }
@@ -163,18 +164,16 @@ impl Gate {
         Err(too_many_attempts())
     }
 
-    /// The chain has moved, so an unclear commit has been stored by now or never will be. Results joined such
-    /// commits in the order of the batch, so those that were stored come first. Says whether there were any.
+    /// Ends the results that an unclear commit did store, and says whether there were any.
     async fn drop_stored_results(&self, batch: &mut Vec<Queued>) -> Result<bool, Error> {
         let count = batch.len();
-        while let Some(first) = batch.first().filter(|queued| queued.is_unclear) {
-            if !self.is_result_stored(first).await? {
-                break;
+        let mut index = 0;
+        while let Some(queued) = batch.get(index) {
+            if queued.is_unclear && self.is_result_stored(queued).await? {
+                batch.remove(index).end(Ok(Answer::Nothing));
+            } else {
+                index += 1;
             }
-            batch.remove(0).end(Ok(Answer::Nothing));
-        }
-        for queued in batch.iter_mut() {
-            queued.is_unclear = false;
         }
         Ok(batch.len() < count)
     }
@@ -241,6 +240,12 @@ impl Gate {
             loaded.chain(new.map(|&key| Check { key, version: 0, epoch: None })).collect();
         checks.sort_unstable_by_key(|check| check.key);
         Ok(Commit { shard, checks, writes: writes.collect::<Result<_, Error>>()?, audit })
+    }
+}
+
+fn set_unclear(batch: &mut [Queued], is_unclear: bool) {
+    for queued in batch {
+        queued.is_unclear = is_unclear;
     }
 }
 

@@ -36,6 +36,10 @@ impl Gate {
         let job = self.job(call, args)?;
         match job.call {
             Call::Flush => self.flush().await,
+            Call::Wake => {
+                self.wake();
+                Ok(Answer::Nothing)
+            }
             Call::Finish { .. } if job.is_result_of_read() && self.traits.defers_results => {
                 self.defer(job);
                 Ok(Answer::Nothing)

@@ -118,7 +118,9 @@ impl Engine {
             random: random.into(),
             clock: clock.into(),
             store: Store::default(),
-            queues: (0..if traits.sharded { SHARDS } else { 1 }).map(|_| RefCell::default()).collect(),
+            queues: (0..if traits.sharded { SHARDS } else { 1 })
+                .map(|shard| Queue::new(shard).into())
+                .collect(),
             maintenance: RefCell::default(),
             spawner: pool.spawner(),
             tasks: Cell::new(0),
@@ -159,7 +161,7 @@ impl Engine {
                 Effect::Store { id, request } => effects.extend(self.reply(id, store(request), now())),
                 Effect::Answer { answer, .. } => ending = answer,
                 // A result that is owed goes along with the next commit.
-                Effect::FlushLater { .. } => {}
+                Effect::FlushLater { .. } | Effect::WakeLater { .. } => {}
             }
         }
         ending

@@ -2,6 +2,7 @@
 //!
 //! A shard has one commit under way at a time. A job that finds it free goes at once, and those that arrive
 //! meanwhile share the next commit. So a gate never conflicts with itself, and needs one audit chain for a shard.
+//! Only if that commit is stuck, as on a lock, does a second writer take the jobs behind it.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -19,15 +20,24 @@ use crate::{Code, Error};
 const MOST_JOBS: usize = 128;
 /// A commit takes no further job once it has this many bytes of arguments.
 const MOST_BYTES: usize = 1 << 20;
+const STUCK_MILLISECONDS: u32 = 100;
+const MOST_RELIEF_WRITERS: usize = 7;
 const DEFER_MILLISECONDS: u32 = 20;
 const RETRY_MILLISECONDS: u32 = 1000;
 
 pub type Decided = Result<Answer, Halt>;
 
+/// A job and its decision, unless its commit failed.
+type Submitted = Result<(Job, Decided), Error>;
+
+fn undecided(_: oneshot::Canceled) -> Submitted {
+    Err(Error::new(Code::CoreFailed, "the core gave no decision"))
+}
+
 pub struct Queued {
     pub job: Job,
     /// A result that was deferred, or that has failed once, has nobody waiting for it.
-    caller: Option<oneshot::Sender<Result<(Job, Decided), Error>>>,
+    caller: Option<oneshot::Sender<Submitted>>,
     /// It was part of a commit that may or may not have been stored.
     pub is_unclear: bool,
 }
@@ -40,18 +50,45 @@ impl Queued {
     }
 }
 
-#[derive(Default)]
 pub struct Queue {
     pub waiting: VecDeque<Queued>,
     /// Results that go along with the next commit. Their actions have run, so they are never given up.
     owed: Vec<Queued>,
+    /// The main writer has it while it works, so it is here only when the shard is free.
+    writer: Option<Writer>,
+    relief_writers: usize,
+    /// How many batches have been taken; and how many had been when the host was asked to wake the core.
+    batches: u64,
+    watched_at: Option<u64>,
+}
+
+/// Commits one batch after another, to a chain of its own.
+pub struct Writer {
+    pub shard: u8,
     pub chain: OpenChain,
-    is_busy: bool,
+}
+
+impl Writer {
+    fn new(shard: u8) -> Self {
+        Self { shard, chain: OpenChain::default() }
+    }
 }
 
 impl Queue {
-    fn next_batch(&mut self) -> Option<Vec<Queued>> {
-        self.waiting.front()?;
+    pub fn new(shard: u8) -> Self {
+        let writer = Some(Writer::new(shard));
+        Self {
+            waiting: VecDeque::new(),
+            owed: Vec::new(),
+            writer,
+            relief_writers: 0,
+            batches: 0,
+            watched_at: None,
+        }
+    }
+
+    /// Takes as many of the waiting jobs as one commit should hold.
+    fn take_waiting(&mut self) -> impl Iterator<Item = Queued> {
         let mut bytes = 0;
         let has_room = |queued: &&Queued| {
             let had_room = bytes < MOST_BYTES;
@@ -59,7 +96,25 @@ impl Queue {
             had_room
         };
         let count = self.waiting.iter().take(MOST_JOBS).take_while(has_room).count();
-        Some(self.owed.drain(..).chain(self.waiting.drain(..count)).collect())
+        self.batches += 1;
+        self.waiting.drain(..count)
+    }
+
+    fn next_batch(&mut self) -> Option<Vec<Queued>> {
+        self.waiting.front()?;
+        let mut batch = std::mem::take(&mut self.owed);
+        batch.extend(self.take_waiting());
+        Some(batch)
+    }
+
+    /// Owed results stay with the main writer, whose chain tells whether they were stored. So does a flush.
+    fn next_relief_batch(&mut self) -> Option<Vec<Queued>> {
+        let stays = |queued: &Queued| queued.caller.is_none() || matches!(queued.job.call, Call::Flush);
+        let (staying, others): (Vec<_>, Vec<_>) = self.waiting.drain(..).partition(stays);
+        self.waiting = others.into();
+        let batch: Vec<_> = self.take_waiting().collect();
+        self.waiting.extend(staying);
+        Some(batch).filter(|batch| !batch.is_empty())
     }
 }
 
@@ -74,21 +129,39 @@ impl Gate {
         &self.queues[usize::from(shard)]
     }
 
-    pub async fn submit(self: &Rc<Self>, job: Job) -> Result<(Job, Decided), Error> {
-        self.submit_to(self.shard_of(&job), job).await
+    pub async fn submit(self: &Rc<Self>, job: Job) -> Submitted {
+        self.enqueue(self.shard_of(&job), job).await.unwrap_or_else(undecided)
     }
 
-    async fn submit_to(self: &Rc<Self>, shard: u8, job: Job) -> Result<(Job, Decided), Error> {
+    fn enqueue(self: &Rc<Self>, shard: u8, job: Job) -> oneshot::Receiver<Submitted> {
         let (caller, answer) = oneshot::channel();
-        let was_busy = {
-            let mut queue = self.queue(shard).borrow_mut();
-            queue.waiting.push_back(Queued { job, caller: Some(caller), is_unclear: false });
-            std::mem::replace(&mut queue.is_busy, true)
-        };
-        if !was_busy {
-            self.spawn(self.clone().work(shard));
+        let mut queue = self.queue(shard).borrow_mut();
+        queue.waiting.push_back(Queued { job, caller: Some(caller), is_unclear: false });
+        match queue.writer.take() {
+            Some(writer) => self.spawn(self.clone().work(writer)),
+            None => self.watch(&mut queue),
         }
-        answer.await.map_err(|_| Error::new(Code::CoreFailed, "the core gave no decision"))?
+        answer
+    }
+
+    fn watch(&self, queue: &mut Queue) {
+        if queue.watched_at.is_none() && !queue.waiting.is_empty() {
+            queue.watched_at = Some(queue.batches);
+            self.store.emit(Effect::WakeLater { milliseconds: STUCK_MILLISECONDS });
+        }
+    }
+
+    /// Starts another writer wherever jobs wait and no batch has been taken since the host was asked to call this.
+    pub fn wake(self: &Rc<Self>) {
+        for (shard, queue) in (0..).zip(&self.queues) {
+            let mut queue = queue.borrow_mut();
+            let is_stuck = queue.watched_at.take() == Some(queue.batches) && !queue.waiting.is_empty();
+            if is_stuck && queue.relief_writers < MOST_RELIEF_WRITERS {
+                queue.relief_writers += 1;
+                self.spawn(self.clone().relieve(Writer::new(shard)));
+            }
+            self.watch(&mut queue);
+        }
     }
 
     pub fn defer(&self, job: Job) {
@@ -99,14 +172,31 @@ impl Gate {
         queue.owed.push(Queued { job, caller: None, is_unclear: false });
     }
 
-    async fn work(self: Rc<Self>, shard: u8) {
-        let next_batch = || self.queue(shard).borrow_mut().next_batch();
+    async fn work(self: Rc<Self>, mut writer: Writer) {
+        self.write(&mut writer, Queue::next_batch).await;
+        self.queue(writer.shard).borrow_mut().writer.replace(writer);
+    }
+
+    async fn relieve(self: Rc<Self>, mut writer: Writer) {
+        self.write(&mut writer, Queue::next_relief_batch).await;
+        let mut queue = self.queue(writer.shard).borrow_mut();
+        queue.relief_writers -= 1;
+        // The main writer may have ended while this one held jobs that it then put back.
+        if !queue.waiting.is_empty()
+            && let Some(writer) = queue.writer.take()
+        {
+            self.spawn(self.clone().work(writer));
+        }
+    }
+
+    async fn write(&self, writer: &mut Writer, next_batch: fn(&mut Queue) -> Option<Vec<Queued>>) {
+        let shard = writer.shard;
+        let next_batch = || next_batch(&mut self.queue(shard).borrow_mut());
         while let Some(mut batch) = next_batch() {
-            if let Err(error) = self.commit_batch(shard, &mut batch).await {
+            if let Err(error) = self.commit_batch(writer, &mut batch).await {
                 self.fail(shard, batch, &error);
             }
         }
-        self.queue(shard).borrow_mut().is_busy = false;
     }
 
     fn fail(&self, shard: u8, batch: Vec<Queued>, error: &Error) {
@@ -138,9 +228,11 @@ impl Gate {
         self.finish_pruning().await;
         let has_work = |shard: &u8| {
             let queue = self.queue(*shard).borrow();
-            queue.is_busy || !queue.owed.is_empty()
+            queue.writer.is_none() || !queue.owed.is_empty()
         };
-        let flush_shard = async |shard| self.submit_to(shard, self.job(Call::Flush, Blob::None)?).await;
+        let flush_shard = async |shard| {
+            self.enqueue(shard, self.job(Call::Flush, Blob::None)?).await.unwrap_or_else(undecided)
+        };
         let flushed = join_all((0..self.queues.len() as u8).filter(has_work).map(flush_shard)).await;
         flushed.into_iter().try_for_each(|flushed| flushed.map(drop)).map(|()| Answer::Nothing)
     }

@@ -103,6 +103,8 @@ pub enum Call {
     },
     /// Stores every result that is waiting, and lets pruning finish.
     Flush,
+    /// Lets the core see that the time which it asked for has passed.
+    Wake,
 }
 
 /// The options of `run` that the core acts on. A host passes them through without knowing them.

@@ -70,6 +70,11 @@ pub enum Effect {
         /// What to do.
         request: StoreRequest,
     },
+    /// Calls are waiting behind a commit. Make the call `wake` after this long, if the process is still alive.
+    WakeLater {
+        /// The delay.
+        milliseconds: u32,
+    },
     /// Results are waiting to be stored. Make the call `flush` after this long.
     FlushLater {
         /// The delay.

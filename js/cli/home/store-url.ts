@@ -37,7 +37,10 @@ async function openRedis(text: string): Promise<Store> {
     : createClient({ url: url.href, socket });
   const close = () => void (client.isOpen && client.destroy());
   surviveErrors(client);
-  const store = redisStore(client, { prefix: url.searchParams.get("prefix") ?? "confirmgate" });
+  const store = redisStore(client, {
+    ...Object.fromEntries(url.searchParams),
+    durable: url.searchParams.get("durable") === "true",
+  });
   await inTime<unknown>(client.connect()).catch((cause) => {
     close();
     throw failure(`cannot connect to Redis at ${url.host}: ${cause.message}`, cause);

@@ -95,14 +95,15 @@ BEGIN
 
   IF on_chain IS NOT NULL THEN
     IF old_head IS NULL THEN
-      -- Every new gate tries `main` first, and would be left waiting on whoever has it.
+      -- Every new gate tries `main` first, so that name is never given out.
       INSERT INTO confirmgate_chains SELECT on_chain, new_head, NULL, now() WHERE on_chain <> 'main' ON CONFLICT DO NOTHING;
     ELSE
       UPDATE confirmgate_chains SET head = new_head, used_at = now() WHERE name = on_chain AND head = old_head;
     END IF;
     IF NOT FOUND THEN
+      -- A chain that is locked only looks idle, because its commit is stuck.
       SELECT name, head INTO idle_chain, idle_head FROM confirmgate_chains
-      WHERE used_at < now() - interval '1 second' ORDER BY random() LIMIT 1;
+      WHERE used_at < now() - interval '1 second' ORDER BY random() LIMIT 1 FOR UPDATE SKIP LOCKED;
       RETURN QUERY SELECT 'moved', idle_chain, idle_head;
       RETURN;
     END IF;
