@@ -355,16 +355,65 @@ export type Query =
       };
     }
   | {
-      concealHeader: {
+      describeRequest: HttpRequest;
+    }
+  | {
+      redirect: {
         /**
-         * The header's name.
+         * What answered it.
          */
-        name: string;
+        reply: HttpReply;
         /**
-         * Its value.
+         * What was sent.
          */
-        value: string;
+        request: HttpRequest;
       };
+    }
+  | {
+      addressFloor: {
+        /**
+         * Where its host leads.
+         */
+        addresses: string[];
+        /**
+         * The request's URL.
+         */
+        url: string;
+      };
+    }
+  | {
+      followsWithinOrigin: {
+        /**
+         * The page's origin.
+         */
+        page: string;
+        /**
+         * What is to be sent.
+         */
+        request: HttpRequest;
+      };
+    }
+  | {
+      hiddenRedirectFloor: HttpRequest;
+    }
+  | {
+      referrer: {
+        /**
+         * That page's referrer policy.
+         */
+        policy: string;
+        /**
+         * The page that began it.
+         */
+        source: string;
+        /**
+         * The URLs that the navigation has had.
+         */
+        urls: string[];
+      };
+    }
+  | {
+      routes: {};
     }
   | {
       settleBoundary: {
@@ -702,6 +751,31 @@ export type GuardAnswer =
  */
 export type SideModule = "review" | "shell" | "sql";
 /**
+ * What follows a reply.
+ */
+export type HttpRedirect =
+  | {
+      kind: "none";
+    }
+  | {
+      kind: "refused";
+      /**
+       * Why not.
+       */
+      reason: string;
+    }
+  | {
+      /**
+       * Whether it has the same body, or none.
+       */
+      keepsBody: boolean;
+      kind: "next";
+      /**
+       * That request.
+       */
+      request: HttpRequest;
+    };
+/**
  * The answer to the [`Query`] of the same name.
  */
 export type QueryReply =
@@ -755,7 +829,49 @@ export type QueryReply =
       };
     }
   | {
-      concealHeader: string | undefined;
+      describeRequest: HttpDescription;
+    }
+  | {
+      redirect: HttpRedirect;
+    }
+  | {
+      /**
+       * The caller's own reason to ask or refuse.
+       */
+      addressFloor: {
+        /**
+         * The least strict lane that the call may take.
+         */
+        lane: "confirm" | "deny";
+        /**
+         * The audit keeps it.
+         */
+        reason: string;
+      } | undefined;
+    }
+  | {
+      followsWithinOrigin: boolean;
+    }
+  | {
+      /**
+       * The caller's own reason to ask or refuse.
+       */
+      hiddenRedirectFloor: {
+        /**
+         * The least strict lane that the call may take.
+         */
+        lane: "confirm" | "deny";
+        /**
+         * The audit keeps it.
+         */
+        reason: string;
+      };
+    }
+  | {
+      referrer: string | undefined;
+    }
+  | {
+      routes: Routes;
     }
   | {
       settleBoundary: {
@@ -1101,6 +1217,60 @@ export interface GuardFacts {
   userHome: string;
 }
 /**
+ * The parts of a reply that can redirect.
+ */
+export interface HttpReply {
+  /**
+   * The `Location` header, either decoded or with one character for each byte.
+   */
+  location?: string | undefined;
+  /**
+   * The `Referrer-Policy` header.
+   */
+  referrerPolicy?: string | undefined;
+  /**
+   * The status code.
+   */
+  status: number;
+}
+/**
+ * One request, without its body, which stays with the host.
+ */
+export interface HttpRequest {
+  /**
+   * In a browser, the Fetch standard's `credentials`, which says whether cookies go along.
+   */
+  credentials?: string;
+  /**
+   * Names in lower case, with their values.
+   */
+  headers: [string, string][];
+  /**
+   * As it is sent.
+   */
+  method: string;
+  /**
+   * The Fetch standard's `mode`. With `same-origin`, no redirect may leave the origin.
+   */
+  mode?: string;
+  /**
+   * How many redirects led to it.
+   */
+  redirects: number;
+  /**
+   * The URL that the request comes from. The referrer policy says how much of it is sent.
+   */
+  referrer?: string;
+  /**
+   * By default, `strict-origin-when-cross-origin`.
+   */
+  referrerPolicy?: string;
+  /**
+   * An absolute URL.
+   */
+  url: string;
+}
+/**
  * An audit entry with its place in the store. A store that keeps a commit's entries together gives only the last.
  */
 export interface OldEntry {
@@ -1438,6 +1608,49 @@ export interface HostSettings {
    * The modules that have to be loaded before any call.
    */
   modules: SideModule[];
+}
+/**
+ * What to show of a request, and what to send.
+ */
+export interface HttpDescription {
+  /**
+   * The arguments as JSON text, to which the host adds `body`.
+   */
+  argsJson: string;
+  /**
+   * It passes only while its host is public, so each address that the name leads to needs [`address_floor`].
+   */
+  checksAddress: boolean;
+  /**
+   * The headers to send. They are those that are shown, with each credential's own value.
+   */
+  headers: [string, string][];
+}
+/**
+ * What a browser must treat apart from other requests of the same method.
+ */
+export interface Routes {
+  /**
+   * The GETs that have to come to the gate.
+   */
+  held: UrlPattern[];
+  /**
+   * The sockets that a page may open. Each has one part.
+   */
+  sockets: UrlPattern[];
+}
+/**
+ * URLs at a domain, or below it, that match a regular expression in any letter case.
+ */
+export interface UrlPattern {
+  /**
+   * A host name or an address.
+   */
+  domain: string;
+  /**
+   * The expression, in parts. Leaving parts off its end only widens it.
+   */
+  parts: string[];
 }
 /** The kind of value that each field of `RunOptions` takes. */
 export const RUN_OPTIONS = {

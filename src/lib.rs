@@ -56,6 +56,7 @@ pub use engine::{Blob, Engine};
 pub use error::{Code, Error};
 pub use inspect::credentials;
 pub use inspect::guard::{GuardAnswer, GuardFacts, guard};
+pub use inspect::http::{Routes, UrlPattern};
 pub use inspect::shell::{Access, Shell, Survey};
 pub use inspect::{ShellSurveyor, ShellWalker, SqlInspector, Surroundings};
 pub use memory::MemoryStore;

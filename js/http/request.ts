@@ -1,40 +1,45 @@
-// One HTTP request on the wire: how it is shown, and where a redirect takes it.
+// One HTTP request with its body. The core says how it is shown, and where a redirect takes it.
 
-import type { Fault } from "../../generated/protocol.js";
+import type { Fault, HttpReply, HttpRequest } from "../../generated/protocol.js";
 import { asFault } from "../gate/action.js";
 import type { Core } from "../wasm/core.js";
 import { tooManyBytes } from "../wasm/invalid-value.js";
 import { type Snapshot, snapshot } from "../wasm/tape.js";
 
-const MOST_REDIRECTS = 20;
-export const REDIRECTS = [301, 302, 303, 307, 308];
-const BODY_HEADERS = ["content-encoding", "content-language", "content-length", "content-location", "content-type"];
-
 export type Bytes = Uint8Array<ArrayBuffer>;
 
 /** Only the gate holds its headers and bytes, so they cannot change. */
-export interface Hop<Body = Bytes> {
-  method: string;
-  url: URL;
-  headers: Headers;
+export interface OutgoingRequest<Body = Bytes> extends HttpRequest {
   body: Body | undefined;
-  /** How many redirects led here. */
-  redirects: number;
 }
+
+export interface Description {
+  /** What the policy and the approver see. */
+  args: Snapshot | Fault;
+  /** What to send. */
+  headers: [string, string][];
+  /** The request passes only while its host leads to a public address. */
+  checksAddress: boolean;
+}
+
+export const headerOf = ({ headers }: HttpRequest, name: string): string | undefined =>
+  headers.find(([given]) => given === name)?.[1];
+
+export const withoutBody = ({ body: _, ...request }: OutgoingRequest<unknown>): HttpRequest => request;
 
 /** Replaces a multipart body's random boundary, so that a retry is the same action. */
-export function settleBoundary(core: Core, hop: Hop, pattern = /^multipart\/form-data; *boundary=(\S+)$/): Hop {
-  const random = pattern.exec(hop.headers.get("content-type") ?? "")?.[1];
-  if (!hop.body || !random) return hop;
-  const settled = core.query("settleBoundary", { body: hop.body, boundary: random });
-  hop.body = settled.body as Bytes;
-  hop.headers.set("content-type", `multipart/form-data; boundary=${settled.boundary}`);
-  hop.headers.delete("content-length");
-  return hop;
-}
-
-function concealed(core: Core, name: string, value: string): string | undefined {
-  return core.query("concealHeader", { name, value });
+export function settleBoundary(
+  core: Core,
+  request: OutgoingRequest,
+  pattern = /^multipart\/form-data; *boundary=(\S+)$/,
+): OutgoingRequest {
+  const random = pattern.exec(headerOf(request, "content-type") ?? "")?.[1];
+  if (!request.body || !random) return request;
+  const settled = core.query("settleBoundary", { body: request.body, boundary: random });
+  const body = settled.body as Bytes;
+  const type = `multipart/form-data; boundary=${settled.boundary}`;
+  const headers = request.headers.filter(([name]) => name !== "content-type");
+  return { ...request, body, headers: [...headers, ["content-type", type]] };
 }
 
 function describeBytes(core: Core, body: Bytes): string | { base64: string } {
@@ -42,42 +47,33 @@ function describeBytes(core: Core, body: Bytes): string | { base64: string } {
   return base64 ? { base64 } : new TextDecoder("utf-8", { ignoreBOM: true }).decode(body);
 }
 
-/** The arguments that the policy and the approver see. */
-export function describeHop(core: Core, { method, url, headers, body }: Hop<Bytes | string>): Snapshot | Fault {
+/** `more`: further arguments to show. */
+export function describeRequest(core: Core, request: OutgoingRequest<Bytes | string>, more?: object): Description {
+  const { body } = request;
   try {
     if (body && body.length > core.limits.bytes) throw tooManyBytes("the body", core.limits);
-    const shown = [...new Set(headers.keys())].map((name) => {
-      const value = headers.get(name) ?? "";
-      return [name, concealed(core, name, value) ?? value];
-    });
+    const { argsJson, headers, checksAddress } = core.query("describeRequest", withoutBody(request));
     const shownBody = typeof body === "object" ? describeBytes(core, body) : body;
-    return snapshot(
-      { method, url: url.href.split("#")[0], headers: Object.fromEntries(shown), body: shownBody },
-      core.limits,
-    );
+    return {
+      args: snapshot({ ...JSON.parse(argsJson), body: shownBody, ...more }, core.limits),
+      headers,
+      checksAddress,
+    };
   } catch (error) {
-    return asFault(error);
+    return { args: asFault(error), headers: [], checksAddress: false };
   }
 }
 
-/** Follows the Fetch standard, and also keeps every concealed header from another origin. */
-export function nextHop<Body>(core: Core, hop: Hop<Body>, status: number, location: string): Hop<Body> {
-  const url = new URL(location, hop.url);
-  if (!/^https?:$/.test(url.protocol) || url.username || url.password)
-    throw new TypeError("fetch failed: the redirect is not to a plain HTTP URL");
-  if (hop.redirects === MOST_REDIRECTS) throw new TypeError("fetch failed: too many redirects");
-  const next: Hop<Body> = {
-    ...hop,
-    url,
-    headers: new Headers(hop.headers),
-    redirects: hop.redirects + 1,
-  };
-  if (status === 303 ? hop.method !== "HEAD" : status <= 302 && hop.method === "POST") {
-    [next.method, next.body] = ["GET", undefined];
-    for (const name of BODY_HEADERS) next.headers.delete(name);
-  }
-  for (const [name, value] of url.origin === hop.url.origin ? [] : hop.headers) {
-    if (name === "host" || name === "referer" || concealed(core, name, value)) next.headers.delete(name);
-  }
-  return next;
+export const isRedirect = (core: Core, request: OutgoingRequest<unknown>, reply: HttpReply): boolean =>
+  core.query("redirect", { request: withoutBody(request), reply }).kind !== "none";
+
+/** Gives nothing if the reply is no redirect, and throws as `fetch` does if it is one that must not be followed. */
+export function nextRequest<Body>(
+  core: Core,
+  request: OutgoingRequest<Body>,
+  reply: HttpReply,
+): OutgoingRequest<Body> | undefined {
+  const next = core.query("redirect", { request: withoutBody(request), reply });
+  if (next.kind === "refused") throw new TypeError(`fetch failed: ${next.reason}`);
+  return next.kind === "next" ? { ...next.request, body: next.keepsBody ? request.body : undefined } : undefined;
 }

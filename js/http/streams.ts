@@ -16,8 +16,9 @@ export async function readBody(
     const { value, done } = await reader.read();
     if (done) break;
     // Copied at once, since a stream may reuse its buffer.
-    chunks.push(new Uint8Array(value));
-    length += value.length;
+    const chunk = new Uint8Array(value);
+    chunks.push(chunk);
+    length += chunk.length;
   }
   cancel();
   signal.throwIfAborted();

@@ -24,8 +24,6 @@ test("the command prints the extension's folder", () => {
 describe("a browser for an agent", needsChromium, () => {
   test("a page that opens as the browser starts cannot post", async (t) => {
     const { shop, received, effects } = await startSites(t);
-    const profile = newFolder();
-    const staged = await stageExtension({ profile });
     const text = `<script>for (let n = 0; n < 20; n++) try { const r = new XMLHttpRequest(); r.open("POST", "/early", false); r.send() } catch {}; fetch("/over")</script>`;
     const quiet = [
       "--headless",
@@ -38,6 +36,9 @@ describe("a browser for an agent", needsChromium, () => {
     const loads = () => received.filter(({ path }) => path === "/over").length;
     // A navigation that races the loading of the extension may never start, which shows nothing either way.
     for (let starts = 0; loads() < 2 && starts < 4; starts++) {
+      const profile = newFolder();
+      const staged = await stageExtension({ profile });
+      t.after(staged.close);
       const browser = spawn(
         chromiumPath,
         [

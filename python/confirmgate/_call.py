@@ -72,6 +72,8 @@ class Call:
         self._held: protocol.AnswerPending | None = None
         #: What is to run, once `advance` has given a permit.
         self.args: Json = None
+        #: The lane in which it runs, from then on.
+        self.lane = ""
 
     def _copy(self, args: Json) -> Snapshot | protocol.Fault:
         """A fault says why there is no snapshot, so that the refusal is audited."""
@@ -101,6 +103,7 @@ class Call:
         """Without `may_share`, a pending request has a copy of the arguments, since they may yet run."""
         answer = self._propose(self._run, self._proposed)
         if answer["status"] == "execute":
+            self.lane = answer["lane"]
             if "argsJson" in answer:
                 self.args = _as_shown(self.args, json.loads(answer["argsJson"]))
             return answer

@@ -253,8 +253,8 @@ class Gate(Decisions, Audit):
 
         gated = Transport(
             self._transactions,
-            lambda args, send, options: self._run(call(args, options), send),
-            lambda args, send, options: self._run_async(call(args, options), send),
+            lambda args, send, options: self._run(made := call(args, options), lambda _: send(made.lane)),
+            lambda args, send, options: self._run_async(made := call(args, options), lambda _: send(made.lane)),
             inner,
             options,
         )

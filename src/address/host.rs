@@ -50,6 +50,19 @@ impl HostPattern {
     pub fn has_port(&self) -> bool {
         self.port.is_some()
     }
+
+    pub fn port(&self) -> Option<u16> {
+        self.port
+    }
+
+    /// Without `*.`, a final dot or the port.
+    pub fn name(&self) -> String {
+        self.host.to_string().trim_end_matches('.').into()
+    }
+
+    pub fn is_for_subdomains(&self) -> bool {
+        self.subdomains
+    }
 }
 
 /// Whether a host is this machine, or on a private network, by its name or number alone.

@@ -81,9 +81,25 @@ impl Engine {
                     problem: verifier.finish(keys, &chains).err(),
                 }
             }
-            Query::ConcealHeader { name, value } => {
-                QueryReply::ConcealHeader(http_message::conceal_header(keys, &name, &value))
+            Query::DescribeRequest(request) => {
+                QueryReply::DescribeRequest(http_message::describe(keys, policy, &request)?)
             }
+            Query::Redirect { request, reply } => {
+                QueryReply::Redirect(http_message::redirect(request, &reply)?)
+            }
+            Query::AddressFloor { url, addresses } => {
+                QueryReply::AddressFloor(http_message::address_floor(policy, &url, &addresses))
+            }
+            Query::FollowsWithinOrigin { request, page } => {
+                QueryReply::FollowsWithinOrigin(http_message::follows_within_origin(policy, &request, &page)?)
+            }
+            Query::HiddenRedirectFloor(request) => {
+                QueryReply::HiddenRedirectFloor(http_message::hidden_redirect_floor(policy, &request))
+            }
+            Query::Referrer { source, policy, urls } => {
+                QueryReply::Referrer(http_message::referrer_along(&source, Some(&policy), &urls))
+            }
+            Query::Routes {} => QueryReply::Routes(policy.routes(http_message::TOOL)),
             Query::SettleBoundary { body, boundary } => {
                 let (body, boundary) = http_message::settle_boundary(&body.0, &boundary);
                 QueryReply::SettleBoundary { body: Bytes(body), boundary }

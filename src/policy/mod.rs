@@ -2,6 +2,7 @@
 
 mod approvers;
 mod condition;
+mod fetch;
 mod pasted;
 mod rule;
 mod tool;

@@ -62,6 +62,11 @@ impl Tool {
         self.own.lane >= Lane::Confirm || self.rules.iter().any(|rule| rule.ruling.lane >= Lane::Confirm)
     }
 
+    /// The strictest lane among its rules.
+    pub fn strictest_rule(&self) -> Option<Lane> {
+        self.rules.first().map(|rule| rule.ruling.lane)
+    }
+
     /// The lane, if no argument can change it.
     pub fn fixed_lane(&self) -> Option<Lane> {
         let lane = self.own.lane;

@@ -1,6 +1,6 @@
 //! The calls that need the store.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::Bytes;
 use crate::{Code, Lane};
@@ -136,7 +136,7 @@ pub struct RunOptions {
 }
 
 /// The caller's own reason to ask or refuse.
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
 #[serde(deny_unknown_fields)]
 pub struct Floor {
@@ -147,7 +147,7 @@ pub struct Floor {
 }
 
 /// The lanes that a caller can ask for.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
 #[serde(rename_all = "lowercase")]
 pub enum FloorLane {

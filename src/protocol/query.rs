@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Bytes, Chain, Filter, SideModule};
-use crate::{Digest, GuardAnswer, GuardFacts, Lane};
+use super::{Bytes, Chain, Filter, Floor, SideModule};
+use crate::http_message::{HttpDescription, HttpRedirect, HttpReply, HttpRequest};
+use crate::{Digest, GuardAnswer, GuardFacts, Lane, Routes};
 
 /// A question. Its answer is the [`QueryReply`] of the same name.
 #[derive(Deserialize)]
@@ -65,13 +66,42 @@ pub enum Query {
         /// The store's chains from after the entries were read.
         chains: Vec<Chain>,
     },
-    /// What stands for a header's value, if the header is a credential.
-    ConcealHeader {
-        /// The header's name.
-        name: String,
-        /// Its value.
-        value: String,
+    /// What to show of an HTTP request, and what to send.
+    DescribeRequest(HttpRequest),
+    /// What follows a reply to an HTTP request.
+    Redirect {
+        /// What was sent.
+        request: HttpRequest,
+        /// What answered it.
+        reply: HttpReply,
     },
+    /// The floor of a read, if one of the addresses that its host leads to is private.
+    AddressFloor {
+        /// The request's URL.
+        url: String,
+        /// Where its host leads.
+        addresses: Vec<String>,
+    },
+    /// Whether a browser may follow a request's redirects for as long as they stay at the page's origin.
+    FollowsWithinOrigin {
+        /// What is to be sent.
+        request: HttpRequest,
+        /// The page's origin.
+        page: String,
+    },
+    /// The floor of a request that is sent again for a browser to follow its redirects to anywhere.
+    HiddenRedirectFloor(HttpRequest),
+    /// The `Referer` of a navigation.
+    Referrer {
+        /// The page that began it.
+        source: String,
+        /// That page's referrer policy.
+        policy: String,
+        /// The URLs that the navigation has had.
+        urls: Vec<String>,
+    },
+    /// The policy as URL patterns, from which a browser extension draws its rules.
+    Routes {},
     /// Replaces a multipart body's random boundary.
     SettleBoundary {
         /// The body.
@@ -103,7 +133,13 @@ pub enum QueryReply {
     VerifyBegin(u32),
     VerifyEntries(bool),
     VerifyEnd { entries: u64, problem: Option<String> },
-    ConcealHeader(Option<String>),
+    DescribeRequest(HttpDescription),
+    Redirect(HttpRedirect),
+    AddressFloor(Option<Floor>),
+    FollowsWithinOrigin(bool),
+    HiddenRedirectFloor(Floor),
+    Referrer(Option<String>),
+    Routes(Routes),
     SettleBoundary { body: Bytes, boundary: String },
     BinaryBody(Option<String>),
 }

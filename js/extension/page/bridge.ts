@@ -35,7 +35,7 @@ function secrets(): string[] {
 
 /** As the review reads it from a form that is not UTF-8. A link's query is encoded in the same way. */
 function misread(value: string): string {
-  const query = value.replace(/[\0-\x7f]/g, (letter) => `%${letter.charCodeAt(0).toString(16).padStart(2, "0")}`);
+  const query = value.replace(/[\0-\x7f]+/g, encodeURIComponent);
   const link = Object.assign(document.createElement("a"), { href: `http://localhost/?v=${query}` });
   return new URLSearchParams(link.search).get("v") ?? value;
 }
@@ -63,7 +63,8 @@ async function carry({ url, init: given, body, isFormData }: Captured, shim: Mes
   // The page wrote the message, so this is what checks it.
   const request = new Request(url, given);
   const init = initOf(request);
-  const [followsInput, aborted] = [navigator.userActivation.isActive, new AbortController()];
+  const followsInput = navigator.userActivation.isActive;
+  const aborted = new AbortController();
   const isTooLarge = body !== null && ("size" in body ? body.size : body.byteLength) > LARGEST_BODY;
   let bytes = body && !isTooLarge ? new Uint8Array("size" in body ? await body.arrayBuffer() : body) : undefined;
   const proposed: Proposed = {

@@ -14,7 +14,8 @@ export function isPlainRead(method: string, headers: Headers, hasBody: boolean):
 
 /** Hands a request to the extension, and leaves its body unused. `given`: what that was made from. */
 export async function capture(request: Request, given: unknown): Promise<Verdict> {
-  const [{ url, signal }, init] = [request, initOf(request)];
+  const { url, signal } = request;
+  const init = initOf(request);
   // A Blob takes two trips to the browser's process, but lets a file of any size pass uncopied.
   const isInMemory = typeof given === "string" || given instanceof URLSearchParams;
   const body = request.body && (await (isInMemory ? request.clone().arrayBuffer() : request.clone().blob()));

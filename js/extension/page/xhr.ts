@@ -23,7 +23,9 @@ const OVERLAID = [
   "response",
   "responseXML",
 ] as const;
-const [HEADERS_RECEIVED, LOADING, DONE] = [2, 3, 4];
+const HEADERS_RECEIVED = 2;
+const LOADING = 3;
+const DONE = 4;
 
 const exchanges = new WeakMap<XMLHttpRequest, Exchange>();
 
@@ -39,7 +41,8 @@ function advance(xhr: XMLHttpRequest, exchange: Exchange, shown: Exchange["shown
 
 function fail(xhr: XMLHttpRequest, exchange: Exchange, type: string): void {
   exchange.aborter?.abort();
-  [exchange.aborter, exchange.shown] = [undefined, {}];
+  exchange.aborter = undefined;
+  exchange.shown = {};
   advance(xhr, exchange, { readyState: DONE });
   fire(xhr.upload, [type, "loadend"]);
   fire(xhr, [type, "loadend"]);
@@ -66,7 +69,8 @@ function parsed(kind: XMLHttpRequestResponseType, text: string, type: string): u
 
 async function receive(xhr: XMLHttpRequest, exchange: Exchange, reply: Reply, signal: AbortSignal): Promise<void> {
   const headers = new Headers(reply.headers);
-  const [type, total] = [exchange.mimeType ?? headers.get("content-type") ?? "", Number(headers.get("content-length"))];
+  const type = exchange.mimeType ?? headers.get("content-type") ?? "";
+  const total = Number(headers.get("content-length"));
   advance(xhr, exchange, {
     readyState: HEADERS_RECEIVED,
     status: reply.status,
@@ -74,13 +78,14 @@ async function receive(xhr: XMLHttpRequest, exchange: Exchange, reply: Reply, si
     responseURL: reply.url,
     headers,
   });
-  const [kind, decoder, reader] = [xhr.responseType, decoderFor(type), reply.body?.getReader()];
-  const [isText, isBinary, chunks] = [
-    kind === "" || kind === "text",
-    kind === "blob" || kind === "arraybuffer",
-    [] as BlobPart[],
-  ];
-  let [text, loaded] = ["", 0];
+  const kind = xhr.responseType;
+  const decoder = decoderFor(type);
+  const reader = reply.body?.getReader();
+  const isText = kind === "" || kind === "text";
+  const isBinary = kind === "blob" || kind === "arraybuffer";
+  const chunks = [] as BlobPart[];
+  let text = "";
+  let loaded = 0;
   for (let chunk = await reader?.read(); chunk?.value && !signal.aborted; chunk = await reader?.read()) {
     loaded += chunk.value.length;
     if (isBinary) chunks.push(chunk.value);
@@ -165,7 +170,8 @@ export function shimXhr(): void {
       Object.assign(exchanges.get(this) ?? {}, { mimeType });
     },
     send(given = null) {
-      const [exchange, native] = [exchanges.get(this), () => send.call(this, given)];
+      const exchange = exchanges.get(this);
+      const native = () => send.call(this, given);
       if (!exchange?.isAsync || !isWeb(exchange.url)) return native();
       if (exchange.aborter || exchange.shown)
         throw new DOMException("The object's state must be OPENED.", "InvalidStateError");

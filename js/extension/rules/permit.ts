@@ -1,6 +1,7 @@
-// Leave for one request. Its rule names a random fragment, which no page and no server sees. The reply loses its
+// A permit lets one request out. Its rule names a random fragment, which no page and no server sees. The reply loses its
 // `Location`, or the browser would carry the fragment and the body on to wherever that points.
 
+import type { HttpReply } from "../../../generated/protocol.js";
 import { openPassage, type Passage } from "./session.js";
 import { EVERY_TYPE } from "./static.js";
 
@@ -14,6 +15,12 @@ export interface Head {
   values(name: string): string[];
 }
 
+export const replyOf = (head: Head): HttpReply => ({
+  status: head.status,
+  location: head.values("location")[0],
+  referrerPolicy: head.values("referrer-policy").join(),
+});
+
 export interface Permit {
   /** It comes as soon as the browser has it, and never if no reply does. */
   head: Promise<Head>;
@@ -23,9 +30,10 @@ export interface Permit {
 }
 
 export function openPermit(
-  { url, method }: { url: URL; method: string },
+  { url: target, method }: { url: string; method: string },
   { condition, request, response }: Omit<Passage, "isAllowed">,
 ): Permit {
+  const url = new URL(target);
   const fragment = `#${crypto.randomUUID()}`;
   const { promise: head, resolve, reject } = Promise.withResolvers<Head>();
   const watch = ({

@@ -1,6 +1,6 @@
-// The rules that follow from the settings. They only sort requests roughly: what they stop goes to the core, if it can.
+// Draws the rules for the settings from the URL patterns that the core gives.
 
-import type { Endpoint, Policy, ToolPolicy } from "../../index.js";
+import type { UrlPattern } from "../../../generated/protocol.js";
 import {
   block,
   type Condition,
@@ -14,24 +14,10 @@ import {
   SOCKETS,
 } from "./static.js";
 
-/** Spellings of a path or query that a server may decode into another. */
-const DISGUISED_PATH = "^https?://[^/]*(/[^?#]*)?(//|;|%(2[d-f]|3[0-9b]|[46][1-9a-f]|[57][0-9a]|5[cf]|7e))";
-const DISGUISED_QUERY = "\\?.*%(2[de]|3[0-9]|[46][1-9a-f]|[57][0-9a]|5f)";
-
 export interface Route {
   regexFilter: string;
   requestDomains?: string[];
 }
-
-const literal = (text: string) => text.replace(/[^\w*/=%-]/g, "\\$&");
-
-function hostOf(pattern: string) {
-  const { hostname } = new URL(`http://${pattern.replace(/^\*\./, "")}`);
-  return { name: hostname.replace(/\.$/, ""), port: /:(\d+)$/.exec(pattern)?.[1], isParent: pattern.startsWith("*.") };
-}
-
-const portPattern = (port: string | undefined) =>
-  !port ? "(:\\d+)?" : port === "80" || port === "443" ? `(:${port})?` : `:${port}`;
 
 /** The browser takes only short expressions, so parts are left off until it takes this one. That only widens it. */
 async function longestSupported(parts: string[]): Promise<string> {
@@ -42,42 +28,19 @@ async function longestSupported(parts: string[]): Promise<string> {
   }
 }
 
-async function routesOf({ url }: Endpoint): Promise<Route[]> {
-  const [, host = "", target] = /:\/\/([^/?]*)(.*)/s.exec(url) ?? [];
-  const [{ name, port }, { pathname, searchParams }] = [hostOf(host), new URL(`http://host${target}`)];
-  const path = pathname.replace(/\/+/g, "/").replace(/\/$/, "");
-  // Past an encoded letter, upper and lower case cannot be matched here.
-  const [plain = "", encoded] = path.split(/[%;]/);
-  const steps = (plain.match(/\/\*$|./gs) ?? []).map((step) =>
-    step === "/*" ? "([/?#].*)?" : step === "*" ? ".*" : literal(step),
-  );
-  const [parameter] = [...searchParams].filter((pair) => /^\w+=\w*$/.test(pair.join("=")));
-  const ending =
-    encoded !== undefined
-      ? []
-      : [`(/|\\.[^/?#]*)?${parameter ? "\\?" : "([?#]|$)"}`, ...(parameter ? [`.*${parameter.join("=")}`] : [])];
-  const named = await longestSupported([`^https?://[^/]*${port ? portPattern(port) : ""}`, ...steps, ...ending]);
-  return [named, DISGUISED_PATH, ...(parameter ? [DISGUISED_QUERY] : [])].map((regexFilter) => ({
-    regexFilter,
-    requestDomains: [name],
-  }));
-}
-
-const fetchEntry = (policy: Policy): ToolPolicy => Object(policy.tools?.fetch);
-
-/** The GETs that do not simply pass. */
-export async function namedRoutes(policy: Policy): Promise<Route[]> {
-  const mayBeRead = ({ method = "GET" }: Endpoint) =>
-    [method].flat().some((name) => /^(GET|HEAD|OPTIONS)$/i.test(name ?? ""));
-  const named = (fetchEntry(policy).endpoints ?? []).filter(
-    (endpoint) => endpoint.lane !== "read" && mayBeRead(endpoint),
-  );
-  const routes = (await Promise.all(named.map(routesOf))).flat();
+/** The conditions for the GETs that do not simply pass. */
+export async function drawRoutes(patterns: UrlPattern[]): Promise<Route[]> {
+  const draw = async ({ domain, parts }: UrlPattern) => ({
+    regexFilter: await longestSupported(parts),
+    requestDomains: [domain],
+  });
+  const routes = await Promise.all(patterns.map(draw));
   return [...new Map(routes.map((route) => [JSON.stringify(route), route])).values()];
 }
 
 export const isWithin = (host: string, domain: string): boolean => `.${host.replace(/\.$/, "")}`.endsWith(`.${domain}`);
 
+/** Whether the browser stops a GET of this URL under the rules that were drawn. */
 export function isRouted(routes: Route[], url: URL): boolean {
   const takes = ({ regexFilter, requestDomains }: Route) =>
     (requestDomains?.some((domain) => isWithin(url.hostname, domain)) ?? true) &&
@@ -91,23 +54,13 @@ export const exempt = (condition: Condition): Omit<Rule, "id"> => ({
   condition: { ...EVERY_TYPE, ...condition },
 });
 
-function socketRule(pattern: string): Omit<Rule, "id"> {
-  const { name, port, isParent } = hostOf(pattern);
-  // The expression pins the number of labels, since a domain condition also covers subdomains.
-  const labels = name.startsWith("[")
-    ? "\\[[^/]*\\]"
-    : `${isParent ? "[^/:@]+\\." : ""}${name.replace(/[^.]+/g, "[^/:@.]+").replace(/\+\./g, "+\\.")}`;
-  return exempt({
-    resourceTypes: [...SOCKETS],
-    requestDomains: [name],
-    regexFilter: `^\\w+://${labels}${portPattern(port)}/`,
-  });
-}
+const socketRule = ({ domain, parts }: UrlPattern) =>
+  exempt({ resourceTypes: [...SOCKETS], requestDomains: [domain], regexFilter: parts.join("") });
 
 /** These outlast a restart of the browser. */
-export function lastingRules(policy: Policy, routes: Route[], exemptSites: string[]): Rule[] {
+export function lastingRules(routes: Route[], sockets: UrlPattern[], exemptSites: string[]): Rule[] {
   const sites = exemptSites.length > 0 ? [exempt({ initiatorDomains: exemptSites })] : [];
-  return numbered([...routes.map(block), ...(fetchEntry(policy).webSockets ?? []).map(socketRule), ...sites], 1);
+  return numbered([...routes.map(block), ...sockets.map(socketRule), ...sites], 1);
 }
 
 /** Turns a navigation that would be blocked into one to `prefix` and its URL, which keeps its body. */

@@ -19,7 +19,8 @@ function connect(): void {
     if ("go" in order) return location.replace(order.go);
     const [heading, text] = document.querySelectorAll("h1, p");
     if (!heading || !text) return;
-    [heading.textContent, text.textContent] = [TITLES[order.state], order.text];
+    heading.textContent = TITLES[order.state];
+    text.textContent = order.text;
     document.title = `${TITLES[order.state]} · confirmgate`;
     document.body.dataset.confirmgate = order.state;
     isOver = order.state !== "waiting" && order.state !== "sending";

@@ -7,17 +7,21 @@ import { escapeHidden } from "../../ui/element/text.js";
 import { api, ask } from "./api.js";
 
 const box = (rows: number) => h("textarea", { rows, spellcheck: false });
-const [policyBox, sitesBox] = [box(16), box(3)];
-const [saved, audited] = [h("p", { role: "status" }), h("p", { role: "status" })];
+const policyBox = box(16);
+const sitesBox = box(3);
+const saved = h("p", { role: "status" });
+const audited = h("p", { role: "status" });
 const labelled = (label: string, note: string, control: HTMLElement) =>
   h("label", "stack tight", h("strong", "", label), h("span", "note", note), control);
 
 async function report(status: HTMLElement, work: () => Promise<string>): Promise<void> {
   status.textContent = "";
   try {
-    [status.textContent, status.className] = [await work(), "good"];
+    status.textContent = await work();
+    status.className = "good";
   } catch (error) {
-    [status.textContent, status.className] = [escapeHidden((error as Error).message), "problem"];
+    status.textContent = escapeHidden((error as Error).message);
+    status.className = "problem";
   }
 }
 
@@ -47,7 +51,8 @@ async function verify(): Promise<string> {
 async function exportAudit(): Promise<string> {
   // It makes the worker write what it still owes.
   await ask("checkpoint", {});
-  const [store, lines] = [indexedDbStore(), [] as string[]];
+  const store = indexedDbStore();
+  const lines: string[] = [];
   for await (const line of store.entries()) lines.push(`${line}\n`);
   await store.close();
   h("a", {
@@ -90,6 +95,8 @@ const audit = h(
 document.body.append(h("header", "", h("h1", "", "confirmgate")), h("main", "stack", settings, audit));
 
 ask("settings", {}).then(({ policyText, exemptSites, isFixed }) => {
-  [policyBox.value, sitesBox.value, settings.disabled] = [policyText, exemptSites.join("\n"), isFixed];
+  policyBox.value = policyText;
+  sitesBox.value = exemptSites.join("\n");
+  settings.disabled = isFixed;
   if (isFixed) saved.textContent = "The program that launched this browser has fixed these settings.";
 });

@@ -12,10 +12,12 @@ const POLL_MS = 500;
 
 const signElsewhere = () =>
   Promise.reject(new Error("This request needs an approver's key. Decide it in the inbox, outside this browser."));
-const [queue, detail] = [new QueueList(refresh), new Detail(api, signElsewhere, refresh)];
+const queue = new QueueList(refresh);
+const detail = new Detail(api, signElsewhere, refresh);
 const trouble = h("p", { className: "problem", role: "alert" });
 const guard = h("input", { type: "checkbox", checked: true, onchange: () => switchTab().catch(complain) });
-const [blockedSummary, blockedList] = [h("summary", ""), h("ul", "blocked")];
+const blockedSummary = h("summary", "");
+const blockedList = h("ul", "blocked");
 const blocked = h("details", "", blockedSummary, blockedList);
 const inbox = h("div", "inbox", queue.element, detail.element);
 let listed = "";

@@ -24,7 +24,8 @@ const entries = chrome.storage.session
 let saving: ReturnType<typeof setTimeout> | undefined;
 
 async function change(method: string, { protocol, host, pathname }: URL, reason: string, by: number): Promise<void> {
-  const [known, destination] = [await entries, `${protocol}//${host}${pathname.slice(0, 200)}`];
+  const known = await entries;
+  const destination = `${protocol}//${host}${pathname.slice(0, 200)}`;
   const key = [method, destination, reason].join(" ");
   const count = (known.get(key)?.count ?? 0) + by;
   known.delete(key);

@@ -1,7 +1,7 @@
 // Requests that wait for an approver. One that no page waits for any more is withdrawn, and its arguments go with it.
 
 import type { Fault } from "../../../generated/protocol.js";
-import { describeHop, type Hop } from "../../http/request.js";
+import { describeRequest, type OutgoingRequest } from "../../http/request.js";
 import type { ApprovalRequest, CallOptions, Classification, Outcome } from "../../index.js";
 import type { Snapshot } from "../../wasm/tape.js";
 import type { Permit } from "../rules/permit.js";
@@ -48,8 +48,8 @@ export interface Described {
   ruling: Classification | undefined;
 }
 
-export function describe({ core, gate }: State, hop: Hop): Described {
-  const args = describeHop(core, hop);
+export function describe({ core, gate }: State, request: OutgoingRequest): Described {
+  const { args } = describeRequest(core, request);
   return { args, ruling: "value" in args ? gate.classify({ tool: "fetch", args: args.value }) : undefined };
 }
 

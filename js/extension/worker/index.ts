@@ -7,6 +7,7 @@ import { abandon, answerNavigation, serveFormPage } from "./forms/holds.js";
 import { forget, onNavigation, onOpened } from "./forms/source.js";
 import { withdrawLeftovers } from "./held.js";
 import { openLink } from "./link.js";
+import { watchForLauncher } from "./network.js";
 import { answerPage } from "./routes.js";
 import { serveScript } from "./scripts.js";
 import { fixed } from "./settings.js";
@@ -52,11 +53,12 @@ chrome.tabs.onRemoved.addListener((tabId) => {
   exemptTab(tabId, false);
 });
 runtime.onStartup.addListener(current);
+watchForLauncher();
 
 chrome.sidePanel.setPanelBehavior({ openPanelOnActionClick: true });
 withdrawLeftovers();
 Promise.all([fixed, current()]).then(async ([given]) => {
-  if (!given?.link) return;
+  if (!given) return;
   await openPassage({ isAllowed: true, condition: { resourceTypes: [...SOCKETS], initiatorDomains: [runtime.id] } });
   openLink(given.link);
 });

@@ -15,7 +15,7 @@ export const own = {
     repeats: repeats(),
     exemptTabs: (await current()).exemptTabs,
   }),
-  settings: async (_: object) => ({ ...(await loadSettings()), isFixed: Boolean(await fixed) }),
+  settings: async (_: object) => ({ ...(await loadSettings()), isFixed: Boolean((await fixed)?.policy) }),
   save: (settings: Settings) => changeSettings(settings),
   exemptTab: ({ tabId, isExempt }: { tabId: number; isExempt: boolean }) => exemptTab(tabId, isExempt),
 };

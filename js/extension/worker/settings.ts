@@ -10,9 +10,10 @@ export interface Settings {
 
 /** What a launcher has written into its copy of the extension. Nothing in the browser can change it. */
 export interface Fixed {
-  policy: Policy;
-  /** Where to connect, so that an inbox outside the browser can reach the gate. */
-  link?: string | undefined;
+  /** Without one, the options page can set it. */
+  policy?: Policy | undefined;
+  /** Where to connect, so that the launcher can reach the worker. */
+  link: string;
 }
 
 const STARTER = `# Every request but GET, HEAD and OPTIONS waits for approval, unless it is named here.

@@ -3,7 +3,7 @@
 import { type Assembly, assemble } from "../../gate/gate.js";
 import { indexedDbStore } from "../../stores/indexeddb/index.js";
 import { platformOf } from "../../wasm/platform.js";
-import { isWithin, lastingRules, namedRoutes, type Route } from "../rules/policy.js";
+import { drawRoutes, isWithin, lastingRules, type Route } from "../rules/policy.js";
 import { exemptTabs, resetSessionRules, setExemptTabs } from "../rules/session.js";
 import { fixed, loadSecret, loadSettings, type Settings, saveSettings } from "./settings.js";
 
@@ -27,14 +27,15 @@ async function capturePrefix(): Promise<string> {
 
 async function start(settings: Settings, isFirst: boolean): Promise<State> {
   const { policy, exemptSites } = settings;
-  const [assembly, routes, prefix] = await Promise.all([
+  const [assembly, prefix] = await Promise.all([
     loadSecret().then((secret) => assemble(platform, { policy, secret, store: indexedDbStore() })),
-    namedRoutes(policy),
     capturePrefix(),
   ]);
+  const { held, sockets } = assembly.core.query("routes", {});
+  const routes = await drawRoutes(held);
   const rules = chrome.declarativeNetRequest;
   const removeRuleIds = (await rules.getDynamicRules()).map(({ id }) => id);
-  const addRules = lastingRules(policy, routes, exemptSites);
+  const addRules = lastingRules(routes, sockets, exemptSites);
   if (removeRuleIds.length + addRules.length > 0) await rules.updateDynamicRules({ removeRuleIds, addRules });
   await resetSessionRules(routes, prefix, isFirst);
   return { ...assembly, settings, routes, exemptTabs: await exemptTabs(), capturePrefix: prefix };
@@ -45,7 +46,7 @@ let state = loadSettings().then((settings) => start(settings, true));
 export const current = (): Promise<State> => state;
 
 async function checkChangeable(): Promise<void> {
-  if (await fixed) throw new Error("The program that launched this browser has fixed the settings.");
+  if ((await fixed)?.policy) throw new Error("The program that launched this browser has fixed the settings.");
 }
 
 /** Requests that wait go on under the new policy. Settings that the browser refuses leave the old ones in force. */

@@ -17,7 +17,12 @@ const ATTEMPTS = `(async () => {
   await fetch("/over");
 })()`;
 
-/** Throws unless a page can read from a server on this machine and cannot post to it. It closes the page. */
+/**
+ * Throws unless a page can read from a server on this machine and cannot post to it. It closes the page.
+ *
+ * @example
+ * await proveEnforcement(await browser.newPage());
+ */
 export async function proveEnforcement(page: Page): Promise<void> {
   const seen: string[] = [];
   const server = createServer(({ method, url }, response) => {

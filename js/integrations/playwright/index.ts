@@ -1,6 +1,6 @@
 // Launches Chromium with the extension. It names no type of Playwright's, so any version and `playwright-core` will do.
 
-import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -10,10 +10,13 @@ import { escapeHidden } from "../../ui/element/text.js";
 import type { InboxGate } from "../../ui/inbox/routes.js";
 import { type ServeOptions, serveInbox } from "../../ui/inbox/server.js";
 import { type Page, proveEnforcement } from "./canary.js";
-import { openLink } from "./link.js";
+import { gateBehind, openLink } from "./link.js";
+import { openNetwork } from "./network.js";
+import { type ProxySettings, routeOf } from "./route.js";
 
 export { proveEnforcement };
 
+/** The folder of the unpacked extension. */
 export const extensionPath: string = fileURLToPath(new URL("extension", import.meta.url));
 
 export interface GuardOptions {
@@ -23,6 +26,8 @@ export interface GuardOptions {
   inbox?: (ServeOptions & { log?: ((line: string) => void) | undefined }) | undefined;
   /** The folder that keeps cookies and the audit. Default: a new one, which is removed on closing. */
   profile?: string | undefined;
+  /** An HTTP or SOCKS5 proxy for all of the browser's traffic. */
+  proxy?: ProxySettings | undefined;
 }
 
 export interface Staged {
@@ -30,11 +35,35 @@ export interface Staged {
   args: string[];
   /** The extension's requests, where the policy names approvers. */
   approvals: InboxGate | undefined;
+  /** Resolves once the extension is in force in the browser that was started with `args`. */
+  ready(): Promise<void>;
   close(): void;
 }
 
-/** Prepares the extension for any driver. */
-export async function stageExtension({ policy, inbox, profile }: GuardOptions = {}): Promise<Staged> {
+function copyExtension(folder: string, fixed: Fixed): void {
+  cpSync(extensionPath, folder, { recursive: true });
+  writeFileSync(join(folder, "fixed.json"), JSON.stringify(fixed));
+  const manifest = JSON.parse(readFileSync(join(folder, "manifest.json"), "utf8"));
+  manifest.permissions.push("proxy");
+  writeFileSync(join(folder, "manifest.json"), JSON.stringify(manifest));
+}
+
+/**
+ * Prepares the extension for one start of Chromium by any driver.
+ *
+ * @example
+ * const staged = await stageExtension({ policy });
+ * const browser = await puppeteer.launch({ args: staged.args, enableExtensions: true });
+ * await staged.ready();
+ * await proveEnforcement(await browser.newPage());
+ */
+export function stageExtension(options: GuardOptions = {}): Promise<Staged> {
+  return stage(options, []);
+}
+
+/** `args`: the caller's own for Chromium. */
+async function stage({ policy, inbox, profile, proxy }: GuardOptions, args: readonly string[]): Promise<Staged> {
+  const route = routeOf(proxy, args);
   if (policy) await createGate({ policy, store: memoryStore() });
   const hasApprovers = Object.keys(policy?.approvers ?? {}).length > 0;
   if (inbox && !hasApprovers)
@@ -44,24 +73,24 @@ export async function stageExtension({ policy, inbox, profile }: GuardOptions = 
     );
   // An unpacked extension's id follows from its path, and its storage from its id.
   const folder = profile ? resolve(profile, "confirmgate-extension") : mkdtempSync(join(tmpdir(), "confirmgate-"));
-  const link = hasApprovers ? await openLink() : undefined;
+  const link = await openLink();
+  const network = await openNetwork(link, route);
+  const approvals = hasApprovers ? gateBehind(link) : undefined;
   let stopInbox: (() => void) | undefined;
   function close(): void {
-    link?.close();
+    network.close();
+    link.close();
     stopInbox?.();
     if (!profile) rmSync(folder, { recursive: true, force: true });
   }
   try {
-    cpSync(extensionPath, folder, { recursive: true });
-    writeFileSync(
-      join(folder, "fixed.json"),
-      JSON.stringify(policy ? ({ policy, link: link?.url } satisfies Fixed) : null),
-    );
-    if (link && inbox)
-      stopInbox = await serveInbox(link.gate, inbox, inbox.log ?? ((line) => console.error(escapeHidden(line))));
+    copyExtension(folder, { policy, link: link.url });
+    if (approvals && inbox)
+      stopInbox = await serveInbox(approvals, inbox, inbox.log ?? ((line) => console.error(escapeHidden(line))));
     return {
-      args: [`--disable-extensions-except=${folder}`, `--load-extension=${folder}`],
-      approvals: link?.gate,
+      args: [`--disable-extensions-except=${folder}`, `--load-extension=${folder}`, ...network.args],
+      approvals,
+      ready: network.confirm,
       close,
     };
   } catch (error) {
@@ -76,7 +105,12 @@ interface Context {
   on(event: "close", listener: () => void): unknown;
 }
 
-/** Gives the context only once a canary has shown that it cannot post. Other options go to `launchPersistentContext`. */
+/**
+ * Gives the context only once a canary has shown that it cannot post. Other options go to `launchPersistentContext`.
+ *
+ * @example
+ * const { context, approvals } = await launchGuarded(chromium, { policy });
+ */
 export async function launchGuarded<
   Options extends { args?: string[]; executablePath?: string },
   Launched extends Context,
@@ -85,7 +119,7 @@ export async function launchGuarded<
   options?: GuardOptions & Options,
 ): Promise<{ context: Launched; approvals: Staged["approvals"] }> {
   const { policy, inbox, profile, ...launch } = options ?? ({} as GuardOptions & Options);
-  const staged = await stageExtension({ policy, inbox, profile });
+  const staged = await stage({ policy, inbox, profile, proxy: launch.proxy }, launch.args ?? []);
   let context: Launched | undefined;
   try {
     // Playwright's default for headless runs is a shell that loads no extensions.
@@ -96,6 +130,7 @@ export async function launchGuarded<
     };
     context = await chromium.launchPersistentContext(profile ?? "", all as unknown as Options);
     await proveEnforcement(await context.newPage());
+    await staged.ready();
     context.on("close", staged.close);
     return { context, approvals: staged.approvals };
   } catch (error) {

@@ -1,9 +1,10 @@
-// JSON with bytes in it, for the link between the extension and an inbox outside the browser. Every string begins
+// JSON with bytes in it, for the link between the extension and its launcher. Every string begins
 // with its kind, so that nothing which a page has written can pass for bytes.
 
 import { fromBase64Url, toBase64Url } from "../../ui/inbox/base64.js";
 
-const [TEXT, BYTES] = ["t", "b"];
+const TEXT = "t";
+const BYTES = "b";
 
 export function encode(message: unknown): string {
   return JSON.stringify(message, function (this: Record<string, unknown>, key, value) {

@@ -23,7 +23,7 @@ class Store(Protocol):
     def close(self) -> None: ...
 
 
-def moved_from(audit: Append, chains: list[Chain]) -> StoreReply | None:
+def moved_from(audit: Append, chains: list[Chain]) -> "StoreReply | None":
     """Says where the only chain ends, if that is not where these entries would go."""
     head = chains[0]["head"] if chains else None
     is_same = audit["chain"] == ONLY_CHAIN and audit.get("after") == head

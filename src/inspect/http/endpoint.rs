@@ -13,9 +13,9 @@ pub struct Endpoint {
     pub ruling: Ruling,
     methods: Option<Vec<String>>,
     scheme: String,
-    host: HostPattern,
-    path: WildMatch,
-    query: Vec<(String, String)>,
+    pub(super) host: HostPattern,
+    pub(super) path: WildMatch,
+    pub(super) query: Vec<(String, String)>,
 }
 
 /// A decoded path without case, empty segments, `.` or `;parameters`. If `resolves`, also without `..`.
@@ -89,7 +89,7 @@ impl Endpoint {
         request.url.is_at(&self.host) && if self.loosens() { self.is(request) } else { self.may_be(request) }
     }
 
-    fn has_method(&self, method: &str) -> bool {
+    pub(super) fn has_method(&self, method: &str) -> bool {
         self.methods
             .as_ref()
             .is_none_or(|methods| methods.iter().any(|known| known.eq_ignore_ascii_case(method)))

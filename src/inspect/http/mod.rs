@@ -6,10 +6,13 @@ mod graphql;
 mod intent;
 mod leaks;
 mod overrides;
+mod reach;
+mod routes;
 mod triggers;
 
 use self::endpoint::Endpoint;
 pub(crate) use self::graphql::content_types;
+pub use self::routes::{Routes, UrlPattern};
 use super::Common;
 pub(crate) use super::words::words;
 use crate::Error;
@@ -44,6 +47,7 @@ pub struct Http {
     private_hosts: Vec<HostPattern>,
     endpoints: Vec<Endpoint>,
     graphql: Vec<Endpoint>,
+    web_sockets: Vec<HostPattern>,
 }
 
 struct Request<'a> {
@@ -76,10 +80,11 @@ impl Http {
             |key: &str, texts: &[String]| parse_each(&format!("{path}.{key}"), texts, HostPattern::parse);
         let unlisted =
             Ruling::new(Lane::Deny, &format!("{path}.hosts"), Some("the policy does not list this host"));
-        hosts("webSockets", source.web_sockets.as_deref().unwrap_or_default())?;
+        let web_sockets = hosts("webSockets", source.web_sockets.as_deref().unwrap_or_default())?;
         let endpoints = source.endpoints.iter().flatten().enumerate();
         Ok(Self {
             common,
+            web_sockets,
             graphql: (source.graphql.iter().flatten().enumerate())
                 .map(|(index, url)| Endpoint::graphql(&format!("{path}.graphql[{index}]"), url))
                 .collect::<Result<_, _>>()?,
@@ -169,7 +174,11 @@ impl Http {
         if url.ambiguous {
             return Err("parsers may disagree about where this URL leads".into());
         }
-        self.common.check_args(args, &[&["method", "headers", "body"]])?;
+        // A browser's `fetch` says with this whether cookies go along.
+        let has_cookie_mode =
+            matches!(args.get("credentials").and_then(Value::as_str), Some("omit" | "include"));
+        let cookie_mode: &[&str] = if has_cookie_mode { &["credentials"] } else { &[] };
+        self.common.check_args(args, &[&["method", "headers", "body"], cookie_mode])?;
         overrides::check(query, args.get("headers"), args.get("body"))?;
         Ok(method)
     }

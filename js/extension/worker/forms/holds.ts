@@ -1,7 +1,7 @@
 // A captured navigation. A tab shows the form page while it waits. A frame just stays loading, so that its parent sees one load.
 
 import { describe } from "../../../errors.js";
-import { type Hop, settleBoundary } from "../../../http/request.js";
+import { type OutgoingRequest, settleBoundary } from "../../../http/request.js";
 import type { ApprovalRequest } from "../../../index.js";
 import { openPassage } from "../../rules/session.js";
 import { FRAMES } from "../../rules/static.js";
@@ -63,7 +63,7 @@ class Hold {
     await chrome.storage.session.set({ [this.key]: this.saved });
   }
 
-  async start(hop: Hop, source: Source, chain: URL[], secrets: string[]): Promise<void> {
+  async start(request: OutgoingRequest, source: Source, chain: URL[], secrets: string[]): Promise<void> {
     const onHeld = ({ id }: ApprovalRequest) => {
       this.saved.chain = chain.map(String);
       this.tell(
@@ -75,7 +75,9 @@ class Hold {
     const failed = (error: unknown): Ending => ({
       notice: this.saved.notice === SENDING ? LOST : { state: "blocked", text: describe(error) },
     });
-    this.end(await submit(hop, source, chain, { secrets, signal: this.left.signal, onHeld, onSending }).catch(failed));
+    this.end(
+      await submit(request, source, chain, { secrets, signal: this.left.signal, onHeld, onSending }).catch(failed),
+    );
   }
 
   end(ending: Ending): void {
@@ -113,10 +115,8 @@ class Hold {
         resourceTypes: [...FRAMES],
         urlFilter: `|${target.href.split("#")[0]}`,
       };
-      setTimeout(
-        await openPassage({ condition, isAllowed: false, request: provenance(source, ending.redirect) }),
-        LINGER_MS,
-      );
+      const request = provenance((await current()).core, source, ending.redirect);
+      setTimeout(await openPassage({ condition, isAllowed: false, request }), LINGER_MS);
       this.forget();
       return Response.redirect(target, 303);
     }
@@ -125,7 +125,8 @@ class Hold {
   }
 
   connect(page: chrome.runtime.Port): void {
-    [this.page, this.hasPage] = [page, true];
+    this.page = page;
+    this.hasPage = true;
     page.postMessage(this.saved.notice);
     page.onDisconnect.addListener(() => {
       void chrome.runtime.lastError;
@@ -150,10 +151,10 @@ class Hold {
   }
 }
 
-function hopOf({ args }: ApprovalRequest, chain: string[]): Hop {
+function requestOf({ args }: ApprovalRequest, chain: string[]): OutgoingRequest {
   const { method, headers, body } = args as {
     method: string;
-    headers: HeadersInit & object;
+    headers: Record<string, string>;
     body?: string | { base64: string };
   };
   const bytes =
@@ -164,8 +165,8 @@ function hopOf({ args }: ApprovalRequest, chain: string[]): Hop {
         : new TextEncoder().encode(body);
   return {
     method,
-    url: new URL(chain.at(-1) ?? ""),
-    headers: new Headers(headers),
+    url: chain.at(-1) ?? "",
+    headers: Object.entries(headers),
     body: bytes,
     redirects: chain.length - 1,
   };
@@ -179,7 +180,7 @@ export const restored: Promise<void> = chrome.storage.session.get<Record<string,
     const hold = new Hold(key, saved);
     if (request && source)
       hold.start(
-        hopOf(request, chain),
+        requestOf(request, chain),
         source,
         chain.map((url) => new URL(url)),
         [],
@@ -199,9 +200,9 @@ async function capture(request: Request, prefix: string): Promise<Hold> {
     const type = request.headers.get("content-type");
     abandon(source.tabId, source.frameId);
     hold.saved.source = source;
-    const headers = new Headers(body && type ? { "content-type": type } : {});
-    const hop = { method: request.method, url, headers, body, redirects: 0 };
-    hold.start(settleBoundary((await current()).core, hop), source, [url], secrets);
+    const headers: [string, string][] = body && type ? [["content-type", type]] : [];
+    const first = { method: request.method, url: url.href, headers, body, redirects: 0 };
+    hold.start(settleBoundary((await current()).core, first), source, [url], secrets);
   } catch (error) {
     hold.end({ notice: { state: "blocked", text: describe(error) } });
   }

@@ -1,6 +1,7 @@
 // The worker's own requests have every privilege. This takes a navigation's back to those of the page that began it.
 
 import { parseSetCookie } from "set-cookie-parser";
+import type { Core } from "../../../wasm/core.js";
 import type { HeaderChanges } from "../../rules/session.js";
 import { isSameSite } from "../sites.js";
 import type { Source } from "./source.js";
@@ -12,34 +13,18 @@ export const isFirstParty = ({ ancestors }: Source, url: URL): boolean =>
   ancestors.every((frame) => /^about:/.test(frame) || isSameSite(frame, url));
 
 /** `chain`: the URLs that the navigation has had, ending in this one. */
-function refererOf({ document, initiator = "", referrerPolicy }: Source, chain: URL[]): string | undefined {
-  const page = URL.parse(document ?? initiator);
-  if (!page || !/^http/.test(page.protocol)) return undefined;
-  [page.hash, page.username, page.password] = ["", "", ""];
-  const [whole, origin] = [page.href, `${page.origin}/`];
-  const [isOwn, isDowngrade] = [
-    chain.every((url) => url.origin === page.origin),
-    page.protocol === "https:" && !chain.every(isSecure),
-  ];
-  const byPolicy: Record<string, string | false> = {
-    "no-referrer": false,
-    "no-referrer-when-downgrade": !isDowngrade && whole,
-    origin,
-    "origin-when-cross-origin": isOwn ? whole : origin,
-    "same-origin": isOwn && whole,
-    "strict-origin": !isDowngrade && origin,
-    "unsafe-url": whole,
-  };
-  return (byPolicy[referrerPolicy] ?? (isOwn ? whole : !isDowngrade && origin)) || undefined;
+function refererOf(core: Core, { document, initiator = "", referrerPolicy }: Source, chain: URL[]): string | undefined {
+  const question = { source: document ?? initiator, policy: referrerPolicy, urls: chain.map(String) };
+  return core.query("referrer", question);
 }
 
-function originOf(source: Source, chain: URL[]): string {
+function originOf(core: Core, source: Source, chain: URL[]): string {
   const hasMoved = chain.some((url) => url.origin !== chain[0]?.origin);
-  return hasMoved || !refererOf(source, chain) ? "null" : (source.initiator ?? "null");
+  return hasMoved || !refererOf(core, source, chain) ? "null" : (source.initiator ?? "null");
 }
 
 /** What a navigation tells the server of where it came from. */
-export function provenance(source: Source, chain: URL[]): HeaderChanges {
+export function provenance(core: Core, source: Source, chain: URL[]): HeaderChanges {
   const { initiator } = source;
   const relation =
     initiator === undefined
@@ -49,7 +34,10 @@ export function provenance(source: Source, chain: URL[]): HeaderChanges {
         : chain.every((url) => isSameSite(url, initiator))
           ? "same-site"
           : "cross-site";
-  return { referer: refererOf(source, chain), "sec-fetch-site": isSecure(chain.at(-1) as URL) ? relation : undefined };
+  return {
+    referer: refererOf(core, source, chain),
+    "sec-fetch-site": isSecure(chain.at(-1) as URL) ? relation : undefined,
+  };
 }
 
 async function allowsThirdParties(): Promise<boolean> {
@@ -62,10 +50,8 @@ const partitionOf = (source: Source, url: URL) => ({
 });
 
 async function cookiesOf(source: Source, url: URL, method: string): Promise<string> {
-  const [isOwnFrame, isOwnPage] = [
-    isFirstParty(source, url),
-    source.initiator === undefined || isSameSite(source.initiator, url),
-  ];
+  const isOwnFrame = isFirstParty(source, url);
+  const isOwnPage = source.initiator === undefined || isSameSite(source.initiator, url);
   const isLax = isOwnFrame && (isOwnPage || (source.frameId === 0 && method === "GET"));
   const goes = { strict: isOwnFrame && isOwnPage, lax: isLax, unspecified: isLax, no_restriction: true };
   const hasShared = isOwnFrame || (await allowsThirdParties());
@@ -77,12 +63,17 @@ async function cookiesOf(source: Source, url: URL, method: string): Promise<stri
   return sent.map(({ name, value }) => (name ? `${name}=${value}` : value)).join("; ");
 }
 
-export async function navigationHeaders(source: Source, chain: URL[], method: string): Promise<HeaderChanges> {
+export async function navigationHeaders(
+  core: Core,
+  source: Source,
+  chain: URL[],
+  method: string,
+): Promise<HeaderChanges> {
   const url = chain.at(-1) as URL;
   const ifSecure = (value: string) => (isSecure(url) ? value : undefined);
   return {
-    ...provenance(source, chain),
-    origin: method === "GET" ? undefined : originOf(source, chain),
+    ...provenance(core, source, chain),
+    origin: method === "GET" ? undefined : originOf(core, source, chain),
     cookie: await cookiesOf(source, url, method),
     accept: "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
     "upgrade-insecure-requests": "1",

@@ -37,7 +37,8 @@ export function onNavigation(details: Details): undefined {
   for (const other of begun) if (other.tabId === tabId && other.frameId === frameId) begun.delete(other);
   begun.add(details);
   setTimeout(async () => {
-    const [state, url] = [await current(), new URL(details.url)];
+    const state = await current();
+    const url = new URL(details.url);
     if (
       begun.delete(details) &&
       (method !== "GET" || isRouted(state.routes, url)) &&
@@ -97,7 +98,8 @@ export async function sourceOf(
 ): Promise<{ url: URL; source: Source; secrets: string[] }> {
   const { url, tabId, frameId, parentFrameId, initiator } = await claim(request, prefix);
   // A form can be in any frame of the tab that it navigates, or of the one that opened it.
-  const [frames, opener] = [await framesOf(tabId), openers.get(tabId)];
+  const frames = await framesOf(tabId);
+  const opener = openers.get(tabId);
   // Without a form, a frame most likely navigates itself.
   frames.sort((a, b) => Number(b.frameId === frameId) - Number(a.frameId === frameId));
   const found = await Promise.all([

@@ -1,9 +1,9 @@
-// Sends a captured navigation from the worker, hop by hop, until the browser can take over again.
+// Sends a captured navigation from the worker, one request after another, until the browser can take over again.
 
 import { describe as describeError } from "../../../errors.js";
-import { type Hop, nextHop, REDIRECTS } from "../../../http/request.js";
+import { nextRequest, type OutgoingRequest } from "../../../http/request.js";
 import { readBody } from "../../../http/streams.js";
-import { openPermit, type Permit } from "../../rules/permit.js";
+import { openPermit, type Permit, replyOf } from "../../rules/permit.js";
 import { noteBlocked } from "../blocked.js";
 import { describe, type Sender, throughGate } from "../held.js";
 import { simplyPasses } from "../scripts.js";
@@ -28,15 +28,21 @@ export interface Progress extends Omit<Sender, "scope"> {
   onSending(): Promise<void>;
 }
 
-async function permitFor(hop: Hop, source: Source, chain: URL[]): Promise<Permit> {
-  return openPermit(hop, {
+async function permitFor(request: OutgoingRequest, source: Source, chain: URL[]): Promise<Permit> {
+  const { core } = await current();
+  return openPermit(request, {
     condition: { tabIds: [chrome.tabs.TAB_ID_NONE], initiatorDomains: [chrome.runtime.id] },
-    request: await navigationHeaders(source, chain, hop.method),
-    ...(!isFirstParty(source, hop.url) && { response: { "set-cookie": undefined } }),
+    request: await navigationHeaders(core, source, chain, request.method),
+    ...(!isFirstParty(source, new URL(request.url)) && { response: { "set-cookie": undefined } }),
   });
 }
 
-async function send({ method, url, headers, body }: Hop, source: Source, permit: Permit, told: Promise<void>) {
+async function send(
+  { method, url, headers, body }: OutgoingRequest,
+  source: Source,
+  permit: Permit,
+  told: Promise<void>,
+) {
   const answer = await permit.use(async (url) => {
     await told;
     return fetch(url, {
@@ -48,58 +54,57 @@ async function send({ method, url, headers, body }: Hop, source: Source, permit:
       cache: "no-store",
     });
   });
-  await setCookies(source, url, answer.head.values("set-cookie"));
+  await setCookies(source, new URL(url), answer.head.values("set-cookie"));
   return answer;
 }
 
 const unshown = (cause: string): Ending => ({ notice: { state: "sent", text: `Its reply cannot be shown: ${cause}` } });
 
 async function pageOf(
-  { url }: Hop,
+  { url }: OutgoingRequest,
   status: number,
   { headers, body: stream }: Response,
   signal: AbortSignal,
 ): Promise<Ending> {
   const body = stream ? await readBody(stream, LARGEST_REPLY, signal) : new Uint8Array();
   if (body.length > LARGEST_REPLY) return unshown(`it is larger than ${LARGEST_REPLY >> 20} MiB`);
-  return { page: { url: url.href, status, headers: [...headers], body } };
+  return { page: { url, status, headers: [...headers], body } };
 }
 
 /** `chain`: the URLs that led to `first`, and its own. It grows with each redirect. */
 export async function submit(
-  first: Hop,
+  first: OutgoingRequest,
   source: Source,
   chain: URL[],
   { onSending, ...sender }: Progress,
 ): Promise<Ending> {
   const scope = `${source.initiator ?? "the address bar"} in tab ${source.tabId}`;
-  for (let hop = first; ; ) {
+  for (let request = first; ; ) {
     const outcome = await throughGate(
-      describe(await current(), hop),
+      describe(await current(), request),
       { ...sender, scope },
-      () => permitFor(hop, source, chain),
-      (permit) => send(hop, source, permit, onSending()),
+      () => permitFor(request, source, chain),
+      (permit) => send(request, source, permit, onSending()),
     );
     if (outcome.status !== "done") {
       const isRejected = outcome.status === "blocked" && outcome.code === "rejected";
-      if (!isRejected) noteBlocked(hop.method, hop.url, outcome.reason);
+      if (!isRejected) noteBlocked(request.method, new URL(request.url), outcome.reason);
       const before = chain.length > 1 ? "The form was sent, and its server redirected it elsewhere. As for that: " : "";
       return { notice: { state: isRejected ? "rejected" : "blocked", text: before + outcome.reason } };
     }
     const { sent: response, head } = outcome.value;
-    const [location] = head.values("location");
     if (head.status === 204 || head.status === 205)
       return { notice: { state: "sent", text: "The server had nothing to show." }, isEmpty: true };
     const state = await current();
     try {
-      if (location === undefined || !REDIRECTS.includes(head.status))
-        return await pageOf(hop, head.status, response, sender.signal);
+      const next = nextRequest(state.core, request, replyOf(head));
+      if (!next) return await pageOf(request, head.status, response, sender.signal);
       response.body?.cancel();
-      hop = nextHop(state.core, hop, head.status, location);
+      request = next;
     } catch (error) {
       return unshown(describeError(error));
     }
-    chain.push(hop.url);
-    if (simplyPasses(state, hop)) return { redirect: chain };
+    chain.push(new URL(request.url));
+    if (simplyPasses(state, request)) return { redirect: chain };
   }
 }

@@ -1,34 +1,9 @@
-//! How a host's own `fetch` turns a request into arguments that are stable and safe to show.
+//! A request's body, in a form that is the same on every retry and that JSON can hold.
 
 use base64::Engine as _;
 use memchr::memmem;
 
-use crate::KeyRing;
 use crate::crypto::bits::Bits;
-
-const CREDENTIAL_WORDS: [&str; 11] = [
-    "auth",
-    "cookie",
-    "credential",
-    "csrf",
-    "jwt",
-    "key",
-    "passw",
-    "secret",
-    "session",
-    "signature",
-    "token",
-];
-
-/// What stands for a credential header's value: a keyed hash, so that it cannot be guessed from.
-/// `None` for an ordinary header.
-pub fn conceal_header(keys: &KeyRing, name: &str, value: &str) -> Option<String> {
-    let name = name.to_ascii_lowercase();
-    let is_credential = name != "idempotency-key" && CREDENTIAL_WORDS.iter().any(|word| name.contains(word));
-    // The oldest key, so that a new secret in front leaves the digests of waiting requests alone.
-    is_credential
-        .then(|| format!("[hidden {}]", keys.oldest().credential.tag(format!("{name}:{value}").as_bytes())))
-}
 
 /// Replaces a random multipart boundary with one that depends only on the parts. No part can
 /// contain it, since it is their hash.
