@@ -282,6 +282,9 @@ export type Query =
       laneOf: string;
     }
   | {
+      checkTools: string[];
+    }
+  | {
       confinement: string;
     }
   | {
@@ -798,6 +801,9 @@ export type QueryReply =
       laneOf: Lane | undefined;
     }
   | {
+      checkTools: undefined;
+    }
+  | {
       confinement: {
         network: boolean;
         readable: string[];
@@ -1151,6 +1157,10 @@ export interface Config {
    * What the core has to know of the store.
    */
   store: StoreTraits;
+  /**
+   * What the host knows of the tools that the gate guards.
+   */
+  tools?: ToolContext | undefined;
 }
 /**
  * How a store and its host differ from others.
@@ -1168,6 +1178,78 @@ export interface StoreTraits {
    * It never leaves the process, so nothing in it is encrypted.
    */
   volatile?: boolean;
+}
+/**
+ * The part of [`Surroundings`] that a host sends as data.
+ */
+export interface ToolContext {
+  /**
+   * Where relative paths start, if the host is sure of that.
+   */
+  directories?: StartDirectories | undefined;
+  /**
+   * The tools work on the host's file system, whose symbolic links it follows when it is asked.
+   */
+  followsLinks?: boolean;
+  /**
+   * The tools' names.
+   */
+  known?: KnownTools | undefined;
+}
+/**
+ * Where relative paths start. Both are absolute.
+ */
+export interface StartDirectories {
+  /**
+   * For those in a call.
+   */
+  call: string;
+  /**
+   * For those in the policy.
+   */
+  policy: string;
+}
+/**
+ * The tools that a host knows its agent to have.
+ */
+export interface KnownTools {
+  /**
+   * Those whose entries the host has added to the policy. A pattern of the policy's author can tighten them.
+   */
+  builtIn?: string[];
+  /**
+   * Those of them that this agent has under another name.
+   */
+  counterparts?: Counterpart[];
+  /**
+   * Tools of other agents that may share the policy.
+   */
+  foreign?: string[];
+  /**
+   * There are no others. Without this, only a near miss of a known name is refused.
+   */
+  isComplete?: boolean;
+  /**
+   * For a coding agent: what it puts between `mcp`, a server and a tool.
+   */
+  mcpSeparator?: string | undefined;
+  /**
+   * Their names.
+   */
+  names?: string[];
+}
+/**
+ * One tool under two agents' names.
+ */
+export interface Counterpart {
+  /**
+   * Another agent's name for it.
+   */
+  foreign: string;
+  /**
+   * This agent's.
+   */
+  own: string;
 }
 /**
  * What a hook knows of its coding agent and of the machine. Paths are absolute.

@@ -205,6 +205,12 @@ export interface Gate {
    */
   laneOf(tool: string): Lane | undefined;
   /**
+   * Throws `invalid_policy` if an entry restricts a misspelling of one of these tools, and a pattern lets the tool run.
+   * @example
+   * gate.checkTools(Object.keys(tools));
+   */
+  checkTools(names: readonly string[]): void;
+  /**
    * Approves a request. It throws unless the request is pending and `digest` is its own.
    * @example
    * const { token } = await gate.approve(request.id, { by: user.name, digest: request.digest });

@@ -60,4 +60,4 @@ pub use inspect::http::{Routes, UrlPattern};
 pub use inspect::shell::{Access, Shell, Survey};
 pub use inspect::{ShellSurveyor, ShellWalker, SqlInspector, Surroundings};
 pub use memory::MemoryStore;
-pub use policy::{KnownTools, Lane, Policy, PolicySource, Ruling, Verdict};
+pub use policy::{Counterpart, KnownTools, Lane, Policy, PolicySource, Ruling, ToolContext, Verdict};

@@ -6,6 +6,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { type Gate, GateError, type Policy, type Store } from "../index.js";
 import { DEFAULT_WAIT_SECONDS, waitSeconds } from "../integrations/wait-timeout.js";
 import { escapeHidden } from "../ui/element/text.js";
+import type { ToolContext } from "../wasm/platform.js";
 import { type HomeOptions, homePolicy } from "./home/index.js";
 import { type HomeGateOptions, openWith } from "./home/open.js";
 import { namedStore } from "./home/options.js";
@@ -19,6 +20,7 @@ interface Needs {
   policy?: boolean;
   /** Do not first check that the secret is the store's. */
   anySecret?: boolean;
+  tools?: ToolContext;
 }
 
 async function open(given: HomeOptions, needs: Needs): Promise<HomeGateOptions> {
@@ -41,7 +43,7 @@ export async function withGate(
   needs: Needs = {},
 ): Promise<void> {
   const options = await open(command.optsWithGlobals<HomeOptions>(), needs);
-  const gate = await gateOwning(options);
+  const gate = await gateOwning(options, needs.tools);
   try {
     // With a wrong secret every request would seem to be missing, and a refusal would spoil the audit.
     if (!needs.anySecret) await gate.checkpoint().catch(explainSecret);

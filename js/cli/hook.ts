@@ -3,10 +3,16 @@ import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Argument, type Command } from "commander";
 import { applyEdits, modify, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { memoryStore } from "../index.js";
 import { HOSTS, type Host, hostNamed } from "../integrations/hook/hosts.js";
+import { knownTools } from "../integrations/hook/known-tools.js";
+import { failIn } from "../integrations/hook/policy.js";
 import { type HookOptions, runHook, SLACK_SECONDS } from "../integrations/hook/process.js";
 import { say, sayJson, waitOption } from "./context.js";
 import { readText, replaceFile } from "./home/files.js";
+import { loadPolicy } from "./home/index.js";
+import { policyFile } from "./home/options.js";
+import { gateOwning } from "./home/owning.js";
 import { holdsPassword, wholePlace } from "./home/place.js";
 
 /** So that the hook's own limit, which blocks, comes before the host's, which does not. */
@@ -66,6 +72,15 @@ function install({ event }: Host, file: string, group: object): void {
   replaceFile(file, `${applyEdits(text, edits)}\n`);
 }
 
+/** A policy that the hook refuses would block every call, which is better learnt now than from the agent. */
+async function checkPolicy(host: Host, options: HookOptions): Promise<void> {
+  const file = policyFile(options);
+  if (file === undefined || !existsSync(file)) return;
+  const policy = await loadPolicy(file);
+  const opening = gateOwning({ policy, store: memoryStore() }, { known: knownTools(host, policy) });
+  await opening.catch((error) => failIn(file, error));
+}
+
 export function addHookCommand(program: Command): void {
   program
     .command("hook")
@@ -76,9 +91,11 @@ export function addHookCommand(program: Command): void {
     .option("--install", "add them to the user's settings")
     .option("--project", "with --install: to those of the current directory")
     .action(async (name, flags, command) => {
-      const [host, options] = [hostNamed(name), command.optsWithGlobals()];
+      const host = hostNamed(name);
+      const options = command.optsWithGlobals();
       if (flags.print) return sayJson({ hooks: { [host.event]: [groupFor(name, options)] } });
       if (!flags.install) return runHook(name, options);
+      await checkPolicy(host, options);
       const file = join(flags.project ? resolve(host.folder) : host.userFolder(), host.settings);
       install(host, file, groupFor(name, options));
       say(`The hook is in ${file}. Restart the agent${name === "codex" ? ", and trust the hook under /hooks" : ""}.`);

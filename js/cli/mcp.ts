@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { createInterface } from "node:readline/promises";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { createGate, memoryStore } from "../index.js";
+import { followLinks } from "../integrations/links.js";
 import { claimsToRead, draftPolicy, summaryOf, toolsOf } from "../integrations/mcp/draft.js";
 import { scopeOf } from "../integrations/mcp/identity.js";
 import type { ToolDefinition } from "../integrations/mcp/messages.js";
@@ -75,7 +76,8 @@ export function addMcpCommand(program: Command): void {
           const scope = scopeOf(server, name, secret.at(-1) ?? "");
           process.exitCode = await proxy(server, { gate, policy, scope, waitMs: wait * 1000 });
         },
-        { policy: true },
+        // A command may be a container or a remote shell, with other files. So a link here only adds doubt.
+        { policy: true, tools: url === undefined ? { followLinks } : {} },
       );
     });
 }

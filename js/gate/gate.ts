@@ -98,6 +98,13 @@ export async function assemble(platform: Platform, options: GateOptions): Promis
     },
 
     laneOf: (tool) => core.query("laneOf", checkText("tool", tool)),
+    checkTools(names) {
+      if (!Array.isArray(names)) throw misuse("checkTools takes a list of names");
+      core.query(
+        "checkTools",
+        names.map((name) => checkText("a tool's name", name)),
+      );
+    },
 
     approve: (id, decision) => decisions.approve(id, decision),
     reject: (id, decision) => decisions.reject(id, decision),

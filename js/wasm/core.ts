@@ -54,11 +54,13 @@ export class Core {
       shell: new Side(platform, "shell"),
       sql: new Side(platform, "sql"),
     };
+    const { followLinks, ...tools } = platform.tools ?? {};
     this.config = {
       ...config,
       home: platform.home?.(),
       secretVariables: platform.secretVariables?.(config.secrets) ?? [],
       hostHashFrom: platform.sha256 && HOST_HASH_FROM,
+      tools: { ...tools, followsLinks: followLinks !== undefined },
     };
     const { modules, ...limits } = this.query("settings", {});
     this.limits = limits;
@@ -76,6 +78,7 @@ export class Core {
           return undefined;
         }
       },
+      followLinks: (path: string) => this.platform.tools?.followLinks?.(path),
       updateHash(bytes: Uint8Array) {
         hash ??= sha256.start();
         hash.update(bytes);

@@ -1,6 +1,6 @@
 // What differs from one JavaScript runtime to another.
 
-import type { SideModule } from "../../generated/protocol.js";
+import type { KnownTools, SideModule, StartDirectories } from "../../generated/protocol.js";
 import { describe, GateError, misuse } from "../errors.js";
 import type { Awaitable } from "../stores/store.js";
 
@@ -12,6 +12,16 @@ export interface Sha256 {
   start(): { update(bytes: Uint8Array): unknown; digest(encoding: "hex"): string };
 }
 
+/** What a host knows of the tools that its gate guards. */
+export interface ToolContext {
+  /** An entry of the policy that can match none of them is an error. */
+  known?: KnownTools;
+  /** Gives where an absolute path leads, so that `pathUnder` follows symbolic links. It must not throw. */
+  followLinks?(path: string): string | undefined;
+  /** Where relative paths start. Give them only if the tools surely see the files that this process does. */
+  directories?: StartDirectories;
+}
+
 /** Tells `confirmgate/slim` where the wasm modules are. */
 export interface Host {
   /** Gives `confirmgate/NAME.wasm`. It is asked for `core`, and for another only when that is needed. */
@@ -21,6 +31,7 @@ export interface Host {
   home?(): string | undefined;
   /** The variables of the environment that hold one of these, which it protects too. */
   secretVariables?(secrets: Uint8Array[]): string[];
+  tools?: ToolContext | undefined;
 }
 
 export interface Platform extends Host {

@@ -102,6 +102,7 @@ describe("the panel, the form page and the options", needsChromium, () => {
       "tools:\n  fetch:\n    inspect: http\n    endpoint: []",
       /^policy:4:5: .*unknown field `endpoint`/,
     );
+    await save("Policy", 'tools:\n  "*": allow\n  Fetch: deny', /^policy:3:3: .*there is only fetch/);
     await assertPresentable(options, "extension-options");
     const waiting = send(page, shop("/waits"));
     await next("/waits");

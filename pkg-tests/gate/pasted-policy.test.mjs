@@ -2,7 +2,11 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { tool } from "ai";
+import { gateTools } from "confirmgate/ai";
 import { loadPolicy } from "confirmgate/home";
+import { stageExtension } from "confirmgate/playwright";
+import { z } from "zod";
 import { newFolder, setUp } from "../support/gate.mjs";
 
 function load(text, name = "p.yaml") {
@@ -86,4 +90,14 @@ test("a name that is spelt nearly like a tool's restricts it, and never loosens 
   const names = ["delete_file", "drop_table", "send"];
   for (const laneOf of [(tool) => gate.classify({ tool }).lane, gate.laneOf])
     assert.deepEqual(names.map(laneOf), ["deny", "confirm", "allow"]);
+});
+
+test("where the tools are known, a misspelt entry that leaves one running is refused", async () => {
+  const tools = { "*": "allow", delete_flie: "deny", set_user: "deny", other_agents_tool: "deny" };
+  const { gate } = await setUp({ policy: { tools } });
+  const refusal = { code: "invalid_policy", message: /tools.delete_flie: no tool has this name.*"delete_file"/ };
+  const definition = tool({ inputSchema: z.object({}), execute: () => {} });
+  assert.throws(() => gateTools(gate, { delete_file: definition }, { scope: "chat" }), refusal);
+  assert.deepEqual(Object.keys(gateTools(gate, { get_user: definition }, { scope: "chat" })), ["get_user"]);
+  await assert.rejects(stageExtension({ policy: { tools: { Fetch: "deny" } } }), /tools.Fetch: .*there is only fetch/);
 });

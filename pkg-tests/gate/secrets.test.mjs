@@ -47,11 +47,12 @@ test("a value in secrets reaches neither the audit, the store nor notify", async
   assert.doesNotMatch(record, /swordfis|rdfish/);
 });
 
-test("an edit keeps the call's secrets out of the audit", async () => {
+test("an edit and a rejection keep the call's secrets out of the audit", async () => {
   const args = { method: "POST", url: "https://a.test/swordfish" };
   const record = await recordOf(async ({ gate, request }) => {
     const { id, digest } = await request({ tool: "web", args }, { secrets: ["swordfish"] });
-    await gate.edit(id, { by: "lee", digest, args: { ...args, method: "PUT" } });
+    const edited = await gate.edit(id, { by: "lee", digest, args: { ...args, method: "PUT" } });
+    await gate.reject(edited.id, { by: "lee", reason: "swordfish is the old one" });
   });
   assert.match(record, /"edited"/);
   assert.doesNotMatch(record, /swordfish/);

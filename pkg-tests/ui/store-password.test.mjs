@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { test } from "node:test";
 import { inspect } from "node:util";
+import { GateError } from "confirmgate";
 import { openHome } from "confirmgate/home";
 import { sqliteStore } from "confirmgate/sqlite";
 import { newHome } from "../support/command.mjs";
@@ -32,6 +33,7 @@ test("a store's password is in no error, however the store is spelt", async () =
     ["redis://app:swordfish%@db.test", /%25/],
   ]) {
     const error = await rejection(openHome({ store }));
+    assert.ok(error instanceof GateError);
     assert.match(error.message, cause, store);
     assert.doesNotMatch(inspect(error), /swordfish/);
   }

@@ -144,6 +144,12 @@ class Config(TypedDict):
     secretVariables: NotRequired["list[str]"]
     secrets: "list[str]"
     store: "StoreTraits"
+    tools: NotRequired["ToolContext | None"]
+
+
+class Counterpart(TypedDict):
+    foreign: "str"
+    own: "str"
 
 
 class EditToFollow(TypedDict):
@@ -200,6 +206,15 @@ class HttpRequest(TypedDict):
     referrer: NotRequired["str"]
     referrerPolicy: NotRequired["str"]
     url: "str"
+
+
+class KnownTools(TypedDict):
+    builtIn: NotRequired["list[str]"]
+    counterparts: NotRequired["list[Counterpart]"]
+    foreign: NotRequired["list[str]"]
+    isComplete: NotRequired["bool"]
+    mcpSeparator: NotRequired["str | None"]
+    names: NotRequired["list[str]"]
 
 
 class MessageConfigure(TypedDict):
@@ -274,6 +289,10 @@ class QueryCheckArgs(TypedDict):
 
 class QueryLaneOf(TypedDict):
     laneOf: "str"
+
+
+class QueryCheckTools(TypedDict):
+    checkTools: "list[str]"
 
 
 class QueryConfinement(TypedDict):
@@ -445,6 +464,11 @@ class Signed(TypedDict):
     signature: "str"
 
 
+class StartDirectories(TypedDict):
+    call: "str"
+    policy: "str"
+
+
 class StoreReplyRows(TypedDict):
     rows: "list[Row | None]"
 
@@ -473,6 +497,12 @@ class StoreTraits(TypedDict):
     defersResults: NotRequired["bool"]
     sharded: NotRequired["bool"]
     volatile: NotRequired["bool"]
+
+
+class ToolContext(TypedDict):
+    directories: NotRequired["StartDirectories | None"]
+    followsLinks: NotRequired["bool"]
+    known: NotRequired["KnownTools | None"]
 
 
 class Typed(TypedDict):
@@ -709,6 +739,10 @@ class QueryReplyLaneOf(TypedDict):
     laneOf: "Lane | None"
 
 
+class QueryReplyCheckTools(TypedDict):
+    checkTools: "None"
+
+
 class QueryReplyConfinementBody(TypedDict):
     network: "bool"
     readable: "list[str]"
@@ -912,7 +946,7 @@ class PythonFilter(TypedDict):
 Call: TypeAlias = "CallRun | CallFinish | CallChallenge | CallApprove | CallEdit | CallReject | CallWithdraw | CallResolve | CallFind | CallRequest | CallView | CallSummarize | CallReview | CallSetRetention | Literal['flush'] | Literal['wake']"
 Code: TypeAlias = "Literal['unknown_tool', 'denied', 'invalid_action', 'too_large', 'malformed_token', 'bad_signature', 'unknown_token', 'action_mismatch', 'expired', 'already_used', 'rejected', 'invalid_policy', 'invalid_option', 'weak_secret', 'wrong_secret', 'unknown_request', 'not_pending', 'digest_mismatch', 'signature_required', 'not_an_approver', 'typed_mismatch', 'not_editable', 'not_unknown', 'store_failed', 'store_corrupt', 'core_failed']"
 Message: TypeAlias = "MessageConfigure | MessageCall | MessageReply | MessageQuery"
-Query: TypeAlias = "QuerySettings | QueryIsIdle | QueryClassify | QueryDigest | QueryCheckArgs | QueryLaneOf | QueryConfinement | QueryProtects | QueryGuard | QueryLabels | QueryCheckpoint | QueryVerifyBegin | QueryVerifyEntries | QueryVerifyEnd | QueryDescribeRequest | QueryRedirect | QueryAddressFloor | QueryFollowsWithinOrigin | QueryHiddenRedirectFloor | QueryReferrer | QueryRoutes | QuerySettleBoundary | QueryBinaryBody"
+Query: TypeAlias = "QuerySettings | QueryIsIdle | QueryClassify | QueryDigest | QueryCheckArgs | QueryLaneOf | QueryCheckTools | QueryConfinement | QueryProtects | QueryGuard | QueryLabels | QueryCheckpoint | QueryVerifyBegin | QueryVerifyEntries | QueryVerifyEnd | QueryDescribeRequest | QueryRedirect | QueryAddressFloor | QueryFollowsWithinOrigin | QueryHiddenRedirectFloor | QueryReferrer | QueryRoutes | QuerySettleBoundary | QueryBinaryBody"
 StoreReply: TypeAlias = "StoreReplyRows | Literal['stored'] | Literal['conflict'] | StoreReplyMoved | StoreReplyFound | StoreReplyPruned | StoreReplyOldest | StoreReplyFailed"
 Answer: TypeAlias = "AnswerExecute | AnswerPending | AnswerBlocked | AnswerDryRun | AnswerParseEdit | AnswerChallenge | AnswerApproved | AnswerSigned | AnswerReviewInput | AnswerFound | AnswerViewed | AnswerStarted | AnswerNothing | AnswerError"
 Effect: TypeAlias = "EffectAnswer | EffectStore | EffectWakeLater | EffectFlushLater"
@@ -920,6 +954,6 @@ GuardAnswer: TypeAlias = "GuardAnswerResolve | GuardAnswerPass | GuardAnswerConf
 HttpRedirect: TypeAlias = "HttpRedirectNone | HttpRedirectRefused | HttpRedirectNext"
 Lane: TypeAlias = "Literal['read'] | Literal['allow'] | Literal['confirm'] | Literal['deny']"
 List: TypeAlias = "Literal['pending'] | Literal['started']"
-QueryReply: TypeAlias = "QueryReplySettings | QueryReplyIsIdle | QueryReplyClassify | QueryReplyDigest | QueryReplyCheckArgs | QueryReplyLaneOf | QueryReplyConfinement | QueryReplyProtects | QueryReplyGuard | QueryReplyLabels | QueryReplyCheckpoint | QueryReplyVerifyBegin | QueryReplyVerifyEntries | QueryReplyVerifyEnd | QueryReplyDescribeRequest | QueryReplyRedirect | QueryReplyAddressFloor | QueryReplyFollowsWithinOrigin | QueryReplyHiddenRedirectFloor | QueryReplyReferrer | QueryReplyRoutes | QueryReplySettleBoundary | QueryReplyBinaryBody"
+QueryReply: TypeAlias = "QueryReplySettings | QueryReplyIsIdle | QueryReplyClassify | QueryReplyDigest | QueryReplyCheckArgs | QueryReplyLaneOf | QueryReplyCheckTools | QueryReplyConfinement | QueryReplyProtects | QueryReplyGuard | QueryReplyLabels | QueryReplyCheckpoint | QueryReplyVerifyBegin | QueryReplyVerifyEntries | QueryReplyVerifyEnd | QueryReplyDescribeRequest | QueryReplyRedirect | QueryReplyAddressFloor | QueryReplyFollowsWithinOrigin | QueryReplyHiddenRedirectFloor | QueryReplyReferrer | QueryReplyRoutes | QueryReplySettleBoundary | QueryReplyBinaryBody"
 SideModule: TypeAlias = "Literal['review'] | Literal['shell'] | Literal['sql']"
 StoreRequest: TypeAlias = "StoreRequestLoad | StoreRequestCommit | StoreRequestRecent | StoreRequestPrune | StoreRequestOldest | StoreRequestCut"

@@ -20,6 +20,7 @@ pub struct FileSystem {
 
 /// Where relative paths start. Both are absolute.
 #[derive(Clone, Debug, serde::Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct StartDirectories {
     /// For those in the policy.

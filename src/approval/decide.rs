@@ -16,6 +16,7 @@ use crate::audit::Entry;
 use crate::crypto::token::{Proof, Token};
 use crate::protocol::{Answer, Ballot, Bytes, Passkey, Signed};
 use crate::review::outline::Outline;
+use crate::review::secrets::redact_note;
 use crate::{Code, Digest, Error};
 
 pub const LONGEST_REASON: usize = 16 << 10;
@@ -163,6 +164,7 @@ impl<'a> Transaction<'_, 'a> {
             for key in rejections {
                 transaction.point(key, request.id, until)?;
             }
+            let reason = reason.map(|reason| redact_note(&request.secrets, reason));
             transaction.vote(request, false, by, request.expires_at, reason, None);
             transaction.conclude(request, &rows, State::Rejected, until)?;
             Ok(Answer::Nothing)
@@ -172,6 +174,7 @@ impl<'a> Transaction<'_, 'a> {
     pub fn withdraw(&mut self, id: &str, reason: &str) -> Decided {
         check_length("reason", reason, LONGEST_REASON)?;
         let mut request = self.named(id)??;
+        let reason = redact_note(&request.secrets, reason);
         self.end_early(&mut request, reason)?;
         Ok(Answer::Nothing)
     }

@@ -18,6 +18,9 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn consult(this: &Host, module: &str, input: &[u8]) -> Option<Uint8Array>;
 
+    #[wasm_bindgen(method, js_name = followLinks)]
+    fn follow_links(this: &Host, path: &str) -> Option<String>;
+
     #[wasm_bindgen(method, js_name = updateHash)]
     fn update_hash(this: &Host, bytes: &[u8]);
 
@@ -29,6 +32,10 @@ extern "C" {
 impl side::Host for Host {
     fn consult(&self, module: SideModule, input: &[u8]) -> Option<Vec<u8>> {
         Host::consult(self, module.as_str(), input).map(|answer| answer.to_vec())
+    }
+
+    fn follow_links(&self, path: &str) -> Option<String> {
+        Host::follow_links(self, path)
     }
 }
 

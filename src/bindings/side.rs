@@ -102,6 +102,11 @@ fn with_shell<T>(recipe: &[u8], work: impl FnOnce(&crate::Shell) -> T) -> Option
 pub trait Host: 'static {
     /// Gives the module's answer, or nothing if it trapped.
     fn consult(&self, module: SideModule, input: &[u8]) -> Option<Vec<u8>>;
+
+    /// As a [`PathResolver`](crate::PathResolver). It is called only if the host has said that it follows links.
+    fn follow_links(&self, _path: &str) -> Option<String> {
+        None
+    }
 }
 
 fn ask<Reply: DeserializeOwned>(host: &impl Host, module: SideModule, call: &SideCall<'_>) -> Option<Reply> {
@@ -117,7 +122,7 @@ pub fn engine(
 ) -> Result<Engine, Error> {
     let host = Rc::new(host);
     let [for_shell, for_survey, for_sql, for_review] = [(); 4].map(|()| host.clone());
-    let surroundings = Surroundings {
+    let mut surroundings = Surroundings {
         home: config.home,
         secret_variables: config.secret_variables,
         shell: Rc::new(move |shell, args| {
@@ -138,6 +143,7 @@ pub fn engine(
         file_system: None,
         known_tools: None,
     };
+    config.tools.unwrap_or_default().add_to(&mut surroundings, Rc::new(move |path| host.follow_links(path)));
     let keys = KeyRing::new(config.secrets.iter().map(|secret| &secret.0))?;
     Engine::new(Policy::from_json(&config.policy, &surroundings)?, keys, config.store, entropy, sha256)
 }

@@ -42,6 +42,7 @@ impl Engine {
             ),
             Query::CheckArgs {} => QueryReply::CheckArgs(()),
             Query::LaneOf(tool) => QueryReply::LaneOf(policy.fixed_lane(&tool)),
+            Query::CheckTools(names) => QueryReply::CheckTools(policy.check_tools(&names)?),
             Query::Confinement(tool) => {
                 let sandbox = policy.shell(&tool)?.sandbox.clone();
                 QueryReply::Confinement {

@@ -2,6 +2,7 @@
 
 mod approvers;
 mod condition;
+mod context;
 mod fetch;
 mod pasted;
 mod rule;
@@ -15,10 +16,11 @@ use std::fmt::Display;
 pub(crate) use confirmgate_policy as source;
 
 use self::approvers::Approvers;
+pub use self::context::ToolContext;
 pub use self::source::{Lane, PolicySource};
 use self::source::{Seconds, Unknown};
 use self::tool::Tool;
-pub use self::tool_names::KnownTools;
+pub use self::tool_names::{Counterpart, KnownTools};
 use self::tools::Tools;
 pub(crate) use self::verdict::Terms;
 pub use self::verdict::{Ruling, Verdict};
@@ -69,8 +71,8 @@ impl Policy {
         let refuse = |cause: String| Error::new(Code::InvalidPolicy, cause);
         // A pasted character is named first, since it would otherwise show as a baffling unknown key.
         let tree = Args::from_json(text, &Limits::HIGHEST);
-        // A host that adds entries has checked the author's alone, and its own may name any real directory.
-        let is_authors = surroundings.known_tools.as_ref().is_none_or(|known| known.built_in.is_empty());
+        // A coding agent's hook has checked the author's alone, and its own may name any real directory.
+        let is_authors = surroundings.known_tools.as_ref().is_none_or(|known| known.mcp_separator.is_none());
         if let (Ok(tree), true) = (&tree, is_authors) {
             pasted::check("", "", tree.value()?)?;
         }
@@ -119,6 +121,11 @@ impl Policy {
     /// Calls with no scope may be those of many users, so one default for them all would let one stop the rest.
     pub(crate) fn max_pending(&self, scope: Option<&str>) -> Option<u32> {
         self.max_pending.or(scope.map(|_| 100))
+    }
+
+    /// Refuses an entry that restricts a misspelling of one of `names`, where a pattern lets that tool run.
+    pub fn check_tools(&self, names: &[String]) -> Result<(), Error> {
+        self.tools.check_misspellings(names)
     }
 
     /// The lane of a tool whose arguments cannot change it.

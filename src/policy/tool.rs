@@ -59,7 +59,12 @@ impl Tool {
 
     /// Whether its lane or one of its rules holds or denies a call.
     pub fn restricts(&self) -> bool {
-        self.own.lane >= Lane::Confirm || self.rules.iter().any(|rule| rule.ruling.lane >= Lane::Confirm)
+        self.strictest_lane() >= Lane::Confirm
+    }
+
+    /// The strictest of its own lane and those of its rules.
+    pub fn strictest_lane(&self) -> Lane {
+        self.rules.iter().map(|rule| rule.ruling.lane).fold(self.own.lane, Lane::max)
     }
 
     /// The strictest lane among its rules.

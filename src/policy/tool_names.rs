@@ -10,6 +10,7 @@ const SHORTEST_TYPO: usize = 4;
 
 /// The tools that a host knows its agent to have.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct KnownTools {
     /// Their names.
@@ -22,8 +23,18 @@ pub struct KnownTools {
     pub mcp_separator: Option<String>,
     /// Tools of other agents that may share the policy.
     pub foreign: Vec<String>,
-    /// Each is another agent's name for a tool, and this agent's.
-    pub counterparts: Vec<(String, String)>,
+    /// Those of them that this agent has under another name.
+    pub counterparts: Vec<Counterpart>,
+}
+
+/// One tool under two agents' names.
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Counterpart {
+    /// Another agent's name for it.
+    pub foreign: String,
+    /// This agent's.
+    pub own: String,
 }
 
 /// Whether a key of `tools` is a glob.
@@ -34,6 +45,16 @@ pub fn is_pattern(name: &str) -> bool {
 /// Equal for names that differ only in letter case or in what joins their words.
 pub fn fold(name: &str) -> String {
     name.chars().filter(|c| !"_-. ".contains(*c)).flat_map(char::to_lowercase).collect()
+}
+
+/// Whether `name` is one slip of the fingers from `meant`. `get_user` and `set_user` are two tools.
+pub fn is_typo(name: &str, meant: &str) -> bool {
+    let is_other_verb = name.get(1..) == meant.get(1..);
+    !is_pattern(name)
+        && !is_other_verb
+        && meant.len() >= SHORTEST_TYPO
+        && name.len().abs_diff(meant.len()) <= 1
+        && strsim::osa_distance(meant, name) == 1
 }
 
 /// What is wrong with a key of `tools`, whatever tools there are.
@@ -57,12 +78,12 @@ fn use_instead(meant: &str) -> String {
 
 impl KnownTools {
     /// Says why the key `name` cannot match a tool. `restricts`: its entry can hold or deny a call.
-    /// `is_listed` says whether the policy's author has written an entry that matches a name.
+    /// `is_covered` says whether the policy also deals with a tool under this agent's name for it.
     pub(super) fn check(
         &self,
         name: &str,
         restricts: bool,
-        is_listed: impl Fn(&str) -> bool,
+        is_covered: impl Fn(&str) -> bool,
     ) -> Result<(), String> {
         let pattern = WildMatch::new(name);
         if self.names.iter().any(|known| pattern.matches(known)) {
@@ -74,13 +95,13 @@ impl KnownTools {
                 "no tool has this name, so the entry would do nothing; there is only {names}"
             ));
         }
-        let counterparts = self.counterparts.iter().filter(|(foreign, _)| foreign == name);
-        let mut meant: Vec<String> = counterparts.map(|(_, own)| own.clone()).collect();
+        let counterparts = self.counterparts.iter().filter(|tool| tool.foreign == name);
+        let mut meant: Vec<String> = counterparts.map(|tool| tool.own.clone()).collect();
         if let Some(separator) = &self.mcp_separator {
             meant.extend(check_agent_name(name, separator)?);
         }
         // The entry may be there for another agent, but it must not pass for a restriction on this one.
-        if let Some(own) = meant.first().filter(|_| restricts && !meant.iter().any(|own| is_listed(own))) {
+        if let Some(own) = meant.first().filter(|_| restricts && !meant.iter().any(|own| is_covered(own))) {
             return Err(format!(
                 "this agent calls that tool {}; give it an entry under that name",
                 excerpt(own)
@@ -99,11 +120,8 @@ impl KnownTools {
         }
         let any_case = WildMatch::new_case_insensitive(&name.replace(".*", "*"));
         let folded = fold(name);
-        let is_typo = |known: &str| {
-            !is_pattern(name) && known.len() >= SHORTEST_TYPO && strsim::osa_distance(known, name) == 1
-        };
         let respelt = self.names.iter().find(|known| any_case.matches(known) || fold(known) == folded);
-        respelt.or_else(|| self.names.iter().find(|known| is_typo(known)))
+        respelt.or_else(|| self.names.iter().find(|known| is_typo(name, known)))
     }
 }
 
@@ -143,7 +161,7 @@ mod tests {
             names: vec!["Bash".into(), "Read".into(), "WebFetch".into()],
             mcp_separator: Some("__".into()),
             foreign: vec!["web_fetch".into(), "run_shell_command".into()],
-            counterparts: vec![("run_shell_command".into(), "Bash".into())],
+            counterparts: vec![Counterpart { foreign: "run_shell_command".into(), own: "Bash".into() }],
             ..KnownTools::default()
         };
         known.check(name, true, |name| listed.contains(&name))

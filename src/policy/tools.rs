@@ -7,10 +7,10 @@ use wildmatch::WildMatch;
 use super::approvers::Approvers;
 use super::source::{self, WordOr};
 use super::tool::Tool;
-use super::tool_names::{KnownTools, check_spelling, fold, is_pattern};
+use super::tool_names::{KnownTools, check_spelling, fold, is_pattern, is_typo};
 use super::{Lane, Terms, invalid};
 use crate::Error;
-use crate::args::escape::member_path;
+use crate::args::escape::{excerpt, member_path};
 use crate::inspect::Surroundings;
 
 struct Pattern {
@@ -67,16 +67,40 @@ impl Tools {
     }
 
     fn check_names(&self, known: &KnownTools) -> Result<(), Error> {
-        let is_listed = |name: &str| {
-            self.is_named_by_author(name)
-                || self.patterns.iter().any(|pattern| pattern.exact.matches(name) && pattern.tool.restricts())
-        };
         let named = self.named.iter().map(|(name, tool)| (name.clone(), tool));
         let patterns = self.patterns.iter().map(|pattern| (pattern.exact.pattern(), &pattern.tool));
         named.chain(patterns).try_for_each(|(name, tool)| {
-            let checked = known.check(&name, tool.restricts(), is_listed);
+            let is_covered = |own: &str| {
+                let is_unlisted = self.entries(own).next().is_none();
+                self.is_named_by_author(own)
+                    || (is_unlisted && tool.strictest_lane() <= Lane::Confirm)
+                    || self
+                        .patterns
+                        .iter()
+                        .any(|pattern| pattern.exact.matches(own) && pattern.tool.restricts())
+            };
+            let checked = known.check(&name, tool.restricts(), is_covered);
             checked.map_err(|problem| invalid(&member_path("tools", &name), problem))
         })
+    }
+
+    /// A gate may serve other tools than `names` too, so an entry for none of them is not wrong by itself.
+    pub fn check_misspellings(&self, names: &[String]) -> Result<(), Error> {
+        let runs_by_pattern = |name: &&String| {
+            !self.named.contains_key(*name) && self.entries(name).map(Tool::restricts).max() == Some(false)
+        };
+        for meant in names.iter().filter(runs_by_pattern) {
+            let folded = fold(meant);
+            let near = self.restricting.iter().filter(|(key, _)| **key == folded || is_typo(key, &folded));
+            if let Some(entry) = near.flat_map(|(_, entries)| entries).find(|entry| !names.contains(entry)) {
+                let problem = format!(
+                    "no tool has this name, and a pattern lets {} run; correct the name, or give that tool an entry too",
+                    excerpt(meant)
+                );
+                return Err(invalid(&member_path("tools", entry), problem));
+            }
+        }
+        Ok(())
     }
 
     fn is_named_by_author(&self, name: &str) -> bool {

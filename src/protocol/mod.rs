@@ -36,6 +36,8 @@ pub struct Config {
     pub secret_variables: Vec<String>,
     /// From this size of arguments, the host's SHA-256 is the faster one.
     pub host_hash_from: Option<usize>,
+    /// What the host knows of the tools that the gate guards.
+    pub tools: Option<crate::ToolContext>,
 }
 
 /// How a store and its host differ from others.

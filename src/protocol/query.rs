@@ -23,6 +23,8 @@ pub enum Query {
     CheckArgs {},
     /// The lane of this tool, unless that depends on its arguments.
     LaneOf(String),
+    /// Fails if an entry of the policy is a misspelling of one of these tools, which a pattern lets run.
+    CheckTools(Vec<String>),
     /// What the commands of this shell tool may reach.
     Confinement(String),
     /// Whether a shell tool's policy protects a path.
@@ -125,6 +127,7 @@ pub enum QueryReply {
     Digest(Digest),
     CheckArgs(()),
     LaneOf(Option<Lane>),
+    CheckTools(()),
     Confinement { readable: Vec<String>, writable: Vec<String>, network: bool },
     Protects(bool),
     Guard(GuardAnswer),

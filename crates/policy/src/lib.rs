@@ -25,6 +25,9 @@ pub fn parse(text: &str) -> Result<PolicySource, String> {
     let source = serde_path_to_error::deserialize(&mut parser).map_err(|error| {
         let path = if error.path().iter().len() == 0 { String::new() } else { format!(".{}", error.path()) };
         let mut cause = error.inner().to_string().replace("expected f64", "expected a number");
+        for integer in ["expected u8", "expected u32", "expected usize"] {
+            cause = cause.replace(integer, "expected a whole number in range");
+        }
         // A host makes the text from its own values, so a place in it would mean nothing to the user.
         cause.truncate(cause.rfind(" at line 1 column ").unwrap_or(usize::MAX));
         format!("policy{path}: {cause}")

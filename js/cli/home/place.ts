@@ -2,7 +2,6 @@
 
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { GateError } from "../../errors.js";
 
 const FORMS = "use a SQLite file, or a postgres://, redis:// or redis+cluster:// URL";
 const SERVER = /^(postgres(ql)?|rediss?(\+cluster)?):\/\//;
@@ -10,8 +9,9 @@ const SERVER = /^(postgres(ql)?|rediss?(\+cluster)?):\/\//;
 const ANCHORED = /^(\.{0,2}[\\/]|[a-z]:[\\/])/i;
 const SECRET_SETTING = /(pass(word|wd)?|pwd)\s*=/i;
 
+/** The error is a plain one, since a hook reads the place before it loads the gate. */
 function refuse(problem: string): never {
-  throw new GateError("store_failed", `the store that --store or CONFIRMGATE_STORE names ${problem}`);
+  throw new Error(`the store that --store or CONFIRMGATE_STORE names ${problem}`);
 }
 
 function isDecodable(text: string): boolean {

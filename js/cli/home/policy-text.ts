@@ -4,6 +4,12 @@ import { createGate, GateError, memoryStore, type Policy } from "../../index.js"
 import { withShellInspectors } from "../../integrations/hook/shell-entry.js";
 import { findMisreading } from "./policy-yaml.js";
 
+/** For a line that cannot be parsed. */
+const ADVICE: [RegExp, string][] = [
+  [/^\s*```/, "; remove the lines of backticks that Markdown puts round code"],
+  [/[\u2018-\u201f]/, "; it has curly quotes, so use straight ones"],
+];
+
 /** Where the node is that an error's path, such as `.tools["a.b"].rules[0]: …`, leads to. */
 function offsetOf(node: unknown, path: string): number | undefined {
   const steps = isSeq(node)
@@ -57,7 +63,8 @@ class PolicyText {
 
   /** Adds the line to an error that begins with a path in the policy. */
   locate(cause: unknown): GateError {
-    const { message } = cause as Error;
+    // An interface may have begun the message with a capital.
+    const message = (cause as Error).message.replace(/^Policy/, "policy");
     return this.errorAt(offsetOf(this.document.contents, message.replace(/^policy/, "")), message, cause);
   }
 
@@ -70,7 +77,7 @@ class PolicyText {
       const line = this.text.split(/\r\n?|\n/)[this.lines.linePos(fault.pos[0]).line - 1]?.slice(0, 80) ?? "";
       const quoted = JSON.stringify(line).replace(/[^\S ]/g, " (a space that is not a plain one) ");
       const problem = fault.message.replace("; please use YAML.parseAllDocuments()", "");
-      const advice = /[\u2018-\u201f]/.test(line) ? "; it has curly quotes, so use straight ones" : "";
+      const advice = ADVICE.find(([sign]) => sign.test(line))?.[1] ?? "";
       throw this.errorAt(fault.pos[0], `${problem}, in ${quoted}${advice}`);
     }
     if (!contents) throw this.errorAt(0, "the file holds no policy");

@@ -49,9 +49,17 @@ async function openRedis(text: string): Promise<Store> {
   return { ...store, close: () => Promise.resolve(store.close()).finally(close) };
 }
 
+function fileOf(place: string): string | undefined {
+  try {
+    return storeFile(place);
+  } catch (error) {
+    throw failure((error as Error).message);
+  }
+}
+
 /** A store with a connection of its own, which it closes. `creates`: a SQLite file need not exist. */
 export async function openStore(place: string, creates: boolean): Promise<Store> {
-  const file = storeFile(place);
+  const file = fileOf(place);
   const url = place.trim();
   if (file === undefined) return url.startsWith("postgres") ? openPostgres(url) : openRedis(url);
   if (!creates && !existsSync(file)) throw failure(`there is no store at ${file}`);

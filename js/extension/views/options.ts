@@ -1,6 +1,6 @@
 // The options page: the policy, the sites that are not guarded, and the audit.
 
-import { parsePolicy } from "../../cli/home/policy-text.js";
+import { locatePolicyError, parsePolicy } from "../../cli/home/policy-text.js";
 import { indexedDbStore } from "../../stores/indexeddb/index.js";
 import { button, h } from "../../ui/element/dom.js";
 import { escapeHidden } from "../../ui/element/text.js";
@@ -38,7 +38,10 @@ async function save(): Promise<string> {
     .split(/[\s,]+/)
     .filter(Boolean)
     .map(siteOf);
-  await ask("save", { policyText, policy: await parsePolicy(policyText, "policy"), exemptSites });
+  const policy = await parsePolicy(policyText, "policy");
+  await ask("save", { policyText, policy, exemptSites }).catch((error) => {
+    throw locatePolicyError(error, policyText, "policy");
+  });
   return "Saved.";
 }
 

@@ -5,11 +5,12 @@ import { indexedDbStore } from "../../stores/indexeddb/index.js";
 import { platformOf } from "../../wasm/platform.js";
 import { drawRoutes, isWithin, lastingRules, type Route } from "../rules/policy.js";
 import { exemptTabs, resetSessionRules, setExemptTabs } from "../rules/session.js";
+import { EXTENSION_TOOLS } from "../tools.js";
 import { fixed, loadSecret, loadSettings, type Settings, saveSettings } from "./settings.js";
 
 export const FORM_PAGE = chrome.runtime.getURL("form.html");
 
-const platform = platformOf({ wasm: (name) => fetch(`${name}.wasm`) });
+const platform = platformOf({ wasm: (name) => fetch(`${name}.wasm`), tools: EXTENSION_TOOLS });
 
 export interface State extends Assembly {
   settings: Settings;

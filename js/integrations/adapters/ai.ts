@@ -122,6 +122,7 @@ function gateTool(gate: Gate, name: string, tool: Tool, caller: Caller): Tool {
 export function gateTools<Tools extends Record<string, object>>(gate: Gate, tools: Tools, options: Caller): Tools {
   checkScope(options?.scope);
   const caller = checkCaller(gate, options);
+  gate.checkTools(Object.keys(tools));
   const gated = Object.entries(tools).map(([name, tool]) => [name, gateTool(gate, name, tool, caller)]);
   return Object.fromEntries(gated);
 }

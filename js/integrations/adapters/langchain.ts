@@ -141,6 +141,7 @@ export function gateTools<const Tools extends readonly object[]>(
   options: Partial<Caller> = {},
 ): { -readonly [N in keyof Tools]: Tools[N] } {
   const caller = checkCaller(gate, options);
+  gate.checkTools((tools as readonly Tool[]).flatMap(({ name }) => name ?? []));
   const gated = (tools as readonly Tool[]).map((tool) => {
     if (tool._call) return gateTool(gate, tool as Required<Tool>, caller);
     checkUngated(gate, tool.name ?? tool.type ?? "unnamed", caller);

@@ -11,6 +11,10 @@ export interface Host {
   harmless: string[];
   /** Tools that only read, or only change the agent's own plans and notes. */
   reads: string[];
+  /** Its other tools, as far as they are known. */
+  writes: string[];
+  /** What it puts between `mcp`, a server and a tool to name the tools of MCP servers. */
+  mcpSeparator: string;
   /** The tool that fetches what its arguments name. */
   fetches?: string;
   /** By tool, an argument that is the agent's own description of the call. */
@@ -40,6 +44,10 @@ export const HOSTS: Record<string, Host> = {
       `Read Glob Grep LS NotebookRead WebFetch WebSearch Agent Task TodoWrite TaskCreate TaskGet TaskList TaskUpdate
       TaskOutput BashOutput AskUserQuestion EnterPlanMode ExitPlanMode ToolSearch CronList ListMcpResourcesTool
       ReadMcpResourceTool`.split(/\s+/),
+    writes: "Write Edit MultiEdit NotebookEdit PowerShell Monitor Skill KillShell TaskStop CronCreate CronDelete".split(
+      " ",
+    ),
+    mcpSeparator: "__",
     fetches: "WebFetch",
     descriptions: {
       Bash: "description",
@@ -64,6 +72,8 @@ export const HOSTS: Record<string, Host> = {
       "update_plan view_image request_user_input tool_search list_mcp_resources list_mcp_resource_templates read_mcp_resource".split(
         " ",
       ),
+    writes: ["apply_patch"],
+    mcpSeparator: "__",
     descriptions: { Bash: "description" },
     folder: ".codex",
     userFolder: () => process.env.CODEX_HOME || join(homedir(), ".codex"),
@@ -79,6 +89,8 @@ export const HOSTS: Record<string, Host> = {
     reads: `read_file read_many_files glob grep_search search_file_content list_directory web_fetch google_web_search
       get_internal_docs write_todos ask_user enter_plan_mode exit_plan_mode update_topic complete_task list_mcp_resources
       read_mcp_resource tracker_get_task tracker_list_tasks tracker_visualize`.split(/\s+/),
+    writes: ["write_file", "replace", "save_memory", "activate_skill", "invoke_agent"],
+    mcpSeparator: "_",
     fetches: "web_fetch",
     descriptions: { run_shell_command: "description" },
     folder: ".gemini",

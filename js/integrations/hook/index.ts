@@ -10,11 +10,14 @@ import { storeFile } from "../../cli/home/place.js";
 import { checkJsonText } from "../../gate/json-text.js";
 import type { CallOptions, Gate, Outcome, Policy, Store } from "../../index.js";
 import { sqliteStore } from "../../stores/sqlite/index.js";
+import type { ToolContext } from "../../wasm/platform.js";
+import { followLinks } from "../links.js";
 import { runWithin, waitingReason } from "../wait-timeout.js";
 import { Guard } from "./guard.js";
 import { hostNamed } from "./hosts.js";
 import { firstDirectory, readCall } from "./input.js";
-import { hookPolicy, readPolicy } from "./policy.js";
+import { knownTools } from "./known-tools.js";
+import { failIn, hookPolicy, readPolicy } from "./policy.js";
 import type { HookOptions } from "./process.js";
 
 interface Opened {
@@ -26,14 +29,14 @@ interface Opened {
 /** For the helper. A SQLite store opens its file again when it is next used. */
 let kept: Opened | undefined;
 
-async function openGate(options: HomeOptions, policy: Policy, secret: string[]): Promise<Opened> {
-  const key = JSON.stringify([policy, secret]);
+async function openGate(options: HomeOptions, policy: Policy, secret: string[], tools: ToolContext): Promise<Opened> {
+  const key = JSON.stringify([policy, secret, tools]);
   if (kept?.key === key) return kept;
   const isHomes = namedStore(options) === undefined;
   const store = isHomes
     ? sqliteStore(homePaths().store)
     : (await (await import("../../cli/home/index.js")).openHome(options)).store;
-  const opened = { gate: await gateOwning({ policy, secret, store, clock: "store" }), store, key };
+  const opened = { gate: await gateOwning({ policy, secret, store, clock: "store" }, tools), store, key };
   if (isHomes) kept = opened;
   return opened;
 }
@@ -62,19 +65,16 @@ async function withCall<T>(
     files(home, options.secretFile),
     files(file, store && storeFile(store), fileURLToPath(new URL(".", import.meta.url))),
   );
-  const policy = hookPolicy(
-    host,
-    file === undefined ? {} : await readPolicy(file, home),
-    first,
-    guard.protectedPaths(call.cwd),
-  );
+  const user = file === undefined ? {} : await readPolicy(file, home);
+  const policy = hookPolicy(host, user, first, guard.protectedPaths(call.cwd));
+  const tools = { known: knownTools(host, user), followLinks, directories: { policy: first, call: call.cwd } };
   // The first directory is fixed for the conversation, so naming only another still binds every approval to its own.
   const place = call.tool === host.shell && !("cwd" in call.args) ? "cwd" : "hostDirectory";
   if (place in call.args) throw new Error(`an argument may not be named ${place}`);
   const action = { tool: call.tool, args: call.cwd === first ? call.args : { ...call.args, [place]: call.cwd } };
   const scope = `${conversation} in ${first.slice(-200).toWellFormed()}`;
 
-  const { gate, store: opened } = await openGate(options, policy, secret);
+  const { gate, store: opened } = await openGate(options, policy, secret, tools).catch((error) => failIn(file, error));
   try {
     checkJsonText(gate, text);
     const isRead = gate.classify(action).lane === "read";

@@ -22,6 +22,13 @@ export async function readPolicy(file: string, home: string): Promise<Policy> {
   return policy;
 }
 
+/** Throws the error of a gate that would not open. If the cause is in the policy's file, it names the line. */
+export async function failIn(file: string | undefined, error: unknown): Promise<never> {
+  if (file === undefined) throw error;
+  const { locatePolicyError } = await import("../../cli/home/policy-text.js");
+  throw locatePolicyError(error, readText(file, "invalid_policy"), file);
+}
+
 /** The user's policy over the built-in one. Their entry for the shell adds to ours. */
 export function hookPolicy(host: Host, user: Policy, trusted: string, protectedPaths: string[]): Policy {
   const given = user.tools?.[host.shell];

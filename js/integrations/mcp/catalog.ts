@@ -117,6 +117,7 @@ export class Catalog {
   private async list(envelope: Fields): Promise<Snapshot> {
     const askedAt = performance.now();
     const { tools, ttlMs } = await listTools(this.server, envelope);
+    this.gate.checkTools(tools.map(({ name }) => name));
     this.snapshot = { byName: groupByName(tools), askedAt, ttlMs };
     return this.snapshot;
   }

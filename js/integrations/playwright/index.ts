@@ -4,8 +4,10 @@ import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:f
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { gateOwning } from "../../cli/home/owning.js";
+import { EXTENSION_TOOLS } from "../../extension/tools.js";
 import type { Fixed } from "../../extension/worker/settings.js";
-import { createGate, GateError, memoryStore, type Policy } from "../../index.js";
+import { GateError, memoryStore, type Policy } from "../../index.js";
 import { escapeHidden } from "../../ui/element/text.js";
 import type { InboxGate } from "../../ui/inbox/routes.js";
 import { type ServeOptions, serveInbox } from "../../ui/inbox/server.js";
@@ -64,7 +66,7 @@ export function stageExtension(options: GuardOptions = {}): Promise<Staged> {
 /** `args`: the caller's own for Chromium. */
 async function stage({ policy, inbox, profile, proxy }: GuardOptions, args: readonly string[]): Promise<Staged> {
   const route = routeOf(proxy, args);
-  if (policy) await createGate({ policy, store: memoryStore() });
+  if (policy) await gateOwning({ policy, store: memoryStore() }, EXTENSION_TOOLS);
   const hasApprovers = Object.keys(policy?.approvers ?? {}).length > 0;
   if (inbox && !hasApprovers)
     throw new GateError(

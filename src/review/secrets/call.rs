@@ -89,3 +89,8 @@ pub fn redact_edit(secrets: &[&str], destination: &mut Option<&str>, reason: &mu
     *destination = destination.filter(|place| known.mask_destination(place) == *place);
     *reason = known.mask_sentence(reason).into();
 }
+
+/// What the audit keeps of someone's reason for ending a request with these `secrets`.
+pub fn redact_note<'n>(secrets: &[&str], note: &'n str) -> &'n str {
+    if KnownSecrets::new(secrets).occur_in(note.as_bytes()) { "a reason that quoted a secret" } else { note }
+}

@@ -10,7 +10,7 @@ pub mod names;
 
 use std::ops::Range;
 
-pub use self::call::{redact_call, redact_edit};
+pub use self::call::{redact_call, redact_edit, redact_note};
 pub use self::known::KnownSecrets;
 pub use self::literal::runs_code;
 use crate::inspect::credentials;

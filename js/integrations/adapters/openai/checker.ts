@@ -57,6 +57,7 @@ export class Checker {
       if (owners.get(tool.invoke) === this) this.ungatedBeside.set(tool.invoke, ungated);
       else ungated.push(tool.type === "function" ? nameOf(tool, tool) : Object(tool).name);
     }
+    this.calls.gate.checkTools(tools.flatMap((tool) => (tool.type === "function" ? nameOf(tool, tool) : [])));
     for (const name of ungated) checkUngated(this.calls.gate, name, this.fixed);
     return ungated;
   }
