@@ -102,14 +102,20 @@ async function hold(
   const heartbeat = setInterval(chrome.runtime.getPlatformInfo, HEARTBEAT_MS);
   try {
     for (;;) {
-      const { runFetch } = await current();
+      const { gate, runFetch } = await current();
       try {
         // The gate refuses a secret that is in the scope, and a part of the site's own name is none.
         const secrets = options.secrets?.filter(
           (one) => one.length < 6 || !options.scope.includes(one.trim().toLowerCase()),
         );
         // A network error does not show that the server did nothing.
-        return await runFetch(args, start, { ...options, secrets, ask, ifThrown: "unknown" });
+        const run = () => runFetch(args, start, { ...options, secrets, ask, ifThrown: "unknown" });
+        const isRead = () => "value" in args && gate.classify({ tool: "fetch", args: args.value }).lane === "read";
+        if (held === undefined || !isRead()) return await run();
+        // An open request holds even a read, and the first call after it is withdrawn may only be told so.
+        await gate.withdraw(held, "the policy now lists it as a read");
+        const outcome = await run();
+        return outcome.status === "blocked" && outcome.code === "expired" ? await run() : outcome;
       } catch (error) {
         // The settings have changed.
         if (Object(error).code !== "closed") throw error;
