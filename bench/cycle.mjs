@@ -24,11 +24,11 @@ export default async function () {
     () => cycles(baselineGate(canonicalize, tools)),
   ];
   for (const [name, input, perRound, target] of [
-    ["150 B", email, 20_000, 2],
-    ["1 KB nested", nested(1000), 5000, 2],
+    ["150 B", email, 20_000, 1.2],
+    ["1 KB nested", nested(1000), 5000, 1.5],
     ["64 KB nested", nested(64_000), 100, 2],
-    ["1 MB string, mixed", mixedText(1e6), 20, 1.5],
-    ["1 MB string, ASCII", asciiText(1e6), 20, 1.5],
+    ["1 MB string, mixed", mixedText(1e6), 20, 2],
+    ["1 MB string, ASCII", asciiText(1e6), 20, 2],
     ["5,000 keys", wide, 40],
     ["5,000 doubles", numbers, 100],
   ]) {

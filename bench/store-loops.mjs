@@ -27,15 +27,22 @@ const hex = (length) => Array.from(random(length), (byte) => byte.toString(16).p
 
 /** Commits noise of the right size, which no gate will read. */
 function committer(store, entries) {
-  const lines = new TextEncoder().encode(`{"filler":"${"x".repeat(320)}"}\n`.repeat(entries));
-  function link(_, last) {
-    const seq = (last ? new DataView(last.buffer, last.byteOffset).getUint32(0, true) : 0) + entries;
-    const head = new Uint8Array(44);
-    new DataView(head.buffer).setUint32(0, seq, true);
-    return { lines, seq, head };
-  }
+  const lines = Array.from({ length: entries }, () => `{"filler":"${"x".repeat(320)}"}`);
+  const ends = new Map();
   return async (writes) => {
-    if (!(await store.commit({ writes, at: Date.now(), link }))) throw new Error("a commit failed");
+    const shard = store.sharded ? Number.parseInt(writes[0]?.key[0] ?? "0", 16) : 0;
+    const checks = writes.map(({ key, version }) => ({ key, version: version - 1 }));
+    for (;;) {
+      const { chain, head: after } = ends.get(shard) ?? { chain: "main" };
+      const seq = (after ? new DataView(after.buffer, after.byteOffset).getUint32(0, true) : 0) + entries;
+      const head = new Uint8Array(44);
+      new DataView(head.buffer).setUint32(0, seq, true);
+      const audit = { chain, after, head, entries: lines, seq, at: Date.now() };
+      const committed = await store.commit({ shard, checks, writes, audit });
+      if (committed === "conflict") throw new Error("a commit failed");
+      ends.set(shard, committed.moved ?? { chain, head });
+      if (committed === "stored") return;
+    }
   };
 }
 
@@ -45,8 +52,8 @@ function commitsAlone(store) {
   async function cycle() {
     const [key, now] = [`00${hex(15)}`, Date.now()];
     const row = { key, value, keepUntil: now + DAY };
-    await oneEntry([{ ...row, version: 1, list: "pending", args: value, argsUntil: now + DAY }]);
-    await oneEntry([{ ...row, version: 2, argsUntil: now + DAY }]);
+    await oneEntry([{ ...row, version: 1, list: "pending", open: true, args: value, argsUntil: now + DAY }]);
+    await oneEntry([{ ...row, version: 2, open: true, argsUntil: now + DAY }]);
     await oneEntry([{ ...row, version: 3, list: "started", argsUntil: 0 }]);
     await oneEntry([{ ...row, version: 4, argsUntil: 0 }]);
   }

@@ -9,6 +9,8 @@ import { Side } from "./sides.js";
 
 /** From this size of arguments, a call out to a native hash costs less than it saves. */
 const HOST_HASH_FROM = 512;
+/** A query about fewer bytes than this cannot have made the memory large. */
+const SMALL_ARGS = 64 << 10;
 
 interface Binding {
   call(id: number, call: Call, tape: Uint8Array | undefined, now: number): Effect[];
@@ -130,7 +132,7 @@ export class Core {
       const reply = this.enter((binding) => binding.query({ [name]: input } as unknown as Query, blob, isJson));
       return Reflect.get(reply, name) as Member<QueryReply, Name>;
     } finally {
-      if (args) this.shrink();
+      if (args && args.length > SMALL_ARGS) this.shrink();
     }
   }
 

@@ -36,7 +36,7 @@ export interface Snapshot {
 
 const encoder = new TextEncoder();
 /** The buffer of the last tape. A writer takes it while it works, since a getter may call the gate. */
-let spare: DataView | undefined;
+let spare: { view: DataView; bytes: Uint8Array } | undefined;
 
 /** Also true of another realm's plain objects, such as those of a test runner's sandbox. */
 function isPlain(prototype: object | null): boolean {
@@ -49,8 +49,8 @@ function isPlain(prototype: object | null): boolean {
 
 /** Writes a value's tape and copies the value in one pass, so the two cannot differ. */
 class TapeWriter {
-  view = spare ?? new DataView(new ArrayBuffer(FIRST_BUFFER));
-  bytes = new Uint8Array(this.view.buffer);
+  bytes = spare?.bytes ?? new Uint8Array(FIRST_BUFFER);
+  view = spare?.view ?? new DataView(this.bytes.buffer);
   at = 0;
   hasRichValues = false;
 
@@ -187,6 +187,6 @@ export function snapshot(args: unknown, limits: Limits, takesRichValues = false)
   } catch (thrown) {
     throw explain(thrown, limits);
   } finally {
-    if (writer.bytes.length <= LARGEST_KEPT_BUFFER) spare = writer.view;
+    if (writer.bytes.length <= LARGEST_KEPT_BUFFER) spare = writer;
   }
 }

@@ -100,7 +100,7 @@ test("write access to the file cannot approve", async () => {
       .run(from.id, to.id);
 
   copy("value", granted, denied);
-  db.exec("UPDATE confirmgate_rows SET pending = 1 WHERE length(key) = 32");
+  db.exec("UPDATE confirmgate_rows SET list = 'pending', place = 1 WHERE length(key) = 32");
   await assert.rejects(approve(denied), { code: "store_corrupt" });
   // Growing the core's memory in between changes nothing.
   gate.digest({ tool: "t", args: "x".repeat(1e6) });
@@ -129,21 +129,24 @@ for (const [name, sql] of Object.entries({
   });
 }
 
-test("a backdated entry is not cut, and by default none is", async () => {
-  const { gate, db, result, time, store, audit } = await start();
-  await result({ tool: "drop_database" });
-  db.exec("UPDATE confirmgate_audit SET at = 0");
-  await (await setUp({ store, time, policy: { auditSeconds: 60 } })).result(mail);
-  time.now += 1000 * HOUR;
-  await result(mail);
-  assert.equal((await audit()).length, 3);
-  assert.equal((await gate.verifyAudit()).ok, true);
+test("by default no entry is cut, and a backdated one never is", async () => {
+  for (const auditSeconds of [undefined, 86_400]) {
+    const { gate, db, result, pass, audit } = await start();
+    await result({ tool: "drop_database" });
+    if (auditSeconds) {
+      await gate.setRetention({ by: "kim", auditSeconds });
+      db.exec("UPDATE confirmgate_audit SET at = 0, entry = json_set(entry, '$.at', 1)");
+    }
+    const before = await audit();
+    await pass(auditSeconds ? 4 : 100);
+    assert.deepEqual(await audit(), before);
+  }
 });
 
 test("a file that it cannot use is refused, with the cause, and left alone", async () => {
   const { file, db } = await start();
-  db.exec("UPDATE confirmgate_format SET version = 3");
-  assert.throws(() => sqliteStore(file), { code: "store_failed", message: /format 3 .* upgrade confirmgate/ });
+  db.exec("UPDATE confirmgate_format SET version = 4");
+  assert.throws(() => sqliteStore(file), { code: "store_failed", message: /format 4 .* upgrade confirmgate/ });
   const notes = newFile();
   writeFileSync(notes, "some notes\n".repeat(99));
   assert.throws(() => sqliteStore(notes), /not a database/);

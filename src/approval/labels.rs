@@ -13,14 +13,15 @@ use crate::protocol::Filter;
 type Fields<'a> = [Option<&'a str>; 3];
 
 fn label(key: &Key, fields: Fields<'_>) -> String {
-    let mut bytes = b"label".to_vec();
+    let mut bytes = Vec::with_capacity(128);
+    bytes.extend_from_slice(b"label");
     for (place, field) in (0..).zip(fields) {
         if field.is_some() {
             FieldWriter(&mut bytes).bytes([place]).text(field);
         }
     }
     let tag = key.index.tag(&bytes);
-    Bits::<8>(tag.0.first_chunk().copied().unwrap_or_default()).to_string()
+    Bits::<8>(tag.0.first_chunk().copied().unwrap_or_default()).hex().as_str().into()
 }
 
 impl Subject<'_> {

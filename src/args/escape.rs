@@ -2,18 +2,18 @@
 
 use std::borrow::Cow;
 
-/// So many bytes are tested at once, which the compiler does in one vector.
-const BLOCK: usize = 16;
+const ONES: u64 = u64::MAX / 255;
 
 fn needs_escape(byte: u8) -> bool {
     byte < 0x20 || byte == b'"' || byte == b'\\'
 }
 
-/// How many bytes at the start of `text` need no escape.
-fn plain_length(text: &[u8]) -> usize {
-    let is_plain = |block: &&[u8; BLOCK]| !block.iter().fold(false, |any, byte| any | needs_escape(*byte));
-    let blocks = text.as_chunks().0.iter().take_while(is_plain).count() * BLOCK;
-    blocks + text.iter().skip(blocks).take_while(|byte| !needs_escape(**byte)).count()
+/// How many bytes at the start of `word` need no escape. All eight are tested at once, since texts can be megabytes.
+fn plain_length(word: [u8; 8]) -> usize {
+    let word = u64::from_le_bytes(word);
+    let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit);
+    let found = below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5c), 1);
+    (found & !word & (ONES << 7)).trailing_zeros() as usize / 8
 }
 
 fn push_escape(out: &mut Vec<u8>, byte: u8) {
@@ -34,18 +34,27 @@ fn push_escape(out: &mut Vec<u8>, byte: u8) {
 
 /// Appends `text` as the inside of a JSON string.
 pub fn push_escaped(out: &mut Vec<u8>, mut text: &[u8]) {
-    loop {
-        let (plain, rest) = text.split_at(plain_length(text));
-        out.extend_from_slice(plain);
-        let Some((byte, rest)) = rest.split_first() else { return };
-        push_escape(out, *byte);
-        text = rest;
+    while let Some((word, rest)) = text.split_first_chunk() {
+        // In wasm a copy of varying length calls out to the host, so the whole word is written and then cut.
+        out.extend_from_slice(word);
+        let plain = plain_length(*word);
+        match word.get(plain) {
+            None => text = rest,
+            Some(byte) => {
+                out.truncate(out.len() - word.len() + plain);
+                push_escape(out, *byte);
+                text = text.get(plain + 1..).unwrap_or_default();
+            }
+        }
+    }
+    for &byte in text {
+        if needs_escape(byte) { push_escape(out, byte) } else { out.push(byte) }
     }
 }
 
 /// `text` as the inside of a JSON string.
 pub fn escaped(text: &str) -> Cow<'_, str> {
-    if plain_length(text.as_bytes()) == text.len() {
+    if !text.bytes().any(needs_escape) {
         return text.into();
     }
     let mut out = Vec::new();

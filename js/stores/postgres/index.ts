@@ -56,7 +56,7 @@ function packWrites({ checks, writes }: Commit): { json: string; blob: Buffer } 
 }
 
 async function commit(db: Database, change: Commit): Promise<Committed> {
-  const { checks, audit } = change;
+  const { checks, writes, audit } = change;
   const { json, blob } = packWrites(change);
   const entries = [
     audit?.chain,
@@ -66,7 +66,9 @@ async function commit(db: Database, change: Commit): Promise<Committed> {
     audit && `${audit.entries.join("\n")}\n`,
   ];
   try {
-    const values = [checks.length > 0 ? JSON.stringify(checks) : null, json, blob, ...entries];
+    const epochs = [...new Set(checks.flatMap(({ epoch }) => epoch ?? []))];
+    const expected = [checks.map(({ key }) => key), checks.map(({ version }) => version), epochs];
+    const values = [...expected, writes.length > 0 ? json : null, blob, ...entries];
     const [[status, chain, head] = []] = await db.attempt<[string, string | null, Buffer]>("commit", ...values);
     if (status === "moved") return offerChain(chain && head ? { chain, head } : undefined);
     return status === "stored" ? status : "conflict";

@@ -62,7 +62,7 @@ END $$;
 CREATE OR REPLACE FUNCTION confirmgate_load(keys text[], with_args boolean) RETURNS TABLE (
   epoch text, version integer, value bytea, args bytea, doubted boolean,
   next_key text, next_version integer, next_value bytea, next_doubted boolean
-) LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
+) LANGUAGE plpgsql SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE now_on text := confirmgate_timeline();
 BEGIN
   RETURN QUERY SELECT now_on, own.version, own.value, CASE WHEN with_args THEN own.args END, own.timeline <> now_on,
@@ -73,22 +73,23 @@ BEGIN
   ORDER BY wanted.number;
 END $$;
 
--- `checks` and `writes` are those of the commit, in the order of their keys. A write names the version that it
+-- The first three are the commit's checks. `writes` are in the order of their keys. A write names the version that it
 -- replaces, its number in the commit, and where in `blob` its value and arguments begin and how long they are.
 -- It gives `stored`, `conflict`, or `moved` with a chain that has been idle for a second, if there is one.
 CREATE OR REPLACE FUNCTION confirmgate_commit(
-  checks json, writes json, blob bytea, on_chain text, old_head bytea, new_head bytea, made_at bigint, lines text
-) RETURNS TABLE (status text, idle_chain text, idle_head bytea) LANGUAGE plpgsql
-SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
+  keys text[], versions integer[], epochs text[], writes json, blob bytea,
+  on_chain text, old_head bytea, new_head bytea, made_at bigint, lines text,
+  OUT status text, OUT idle_chain text, OUT idle_head bytea
+) LANGUAGE plpgsql
+SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE now_on text; first_place bigint; change record;
 BEGIN
-  IF checks IS NOT NULL THEN
-    now_on := confirmgate_timeline();
-    PERFORM FROM json_to_recordset(checks) AS expected(key text, version integer, epoch text)
-    WHERE expected.epoch <> now_on
-      OR expected.version <> coalesce((SELECT version FROM confirmgate_rows WHERE key = expected.key), 0) LIMIT 1;
-    IF FOUND THEN RETURN QUERY SELECT 'conflict', NULL, NULL::bytea; RETURN; END IF;
-  END IF;
+  IF writes IS NOT NULL OR cardinality(epochs) > 0 THEN now_on := confirmgate_timeline(); END IF;
+  status := 'conflict';
+  IF now_on <> ANY (epochs) THEN RETURN; END IF;
+  FOR n IN 1 .. cardinality(keys) LOOP
+    IF versions[n] <> coalesce((SELECT version FROM confirmgate_rows WHERE key = keys[n]), 0) THEN RETURN; END IF;
+  END LOOP;
 
   -- An action must not start on a write that a crash could take back.
   IF current_setting('synchronous_commit') = 'off' THEN PERFORM set_config('synchronous_commit', 'on', true); END IF;
@@ -104,12 +105,13 @@ BEGIN
       -- A chain that is locked only looks idle, because its commit is stuck.
       SELECT name, head INTO idle_chain, idle_head FROM confirmgate_chains
       WHERE used_at < now() - interval '1 second' ORDER BY random() LIMIT 1 FOR UPDATE SKIP LOCKED;
-      RETURN QUERY SELECT 'moved', idle_chain, idle_head;
+      status := 'moved';
       RETURN;
     END IF;
     INSERT INTO confirmgate_audit (chain, at, entries) VALUES (on_chain, made_at, lines);
   END IF;
 
+  IF writes IS NULL THEN status := 'stored'; RETURN; END IF;
   FOR change IN SELECT * FROM json_to_recordset(writes) AS given(
     key text, replaces integer, version integer, number integer, due bigint, "keepUntil" bigint, "argsUntil" bigint,
     open boolean, list text, labels text[], target text, "valueAt" integer, "valueLength" integer, "argsLength" integer
@@ -134,5 +136,5 @@ BEGIN
       IF NOT FOUND THEN RAISE serialization_failure USING MESSAGE = 'confirmgate: another gate wrote the row first'; END IF;
     END IF;
   END LOOP;
-  RETURN QUERY SELECT 'stored', NULL, NULL::bytea;
+  status := 'stored';
 END $$

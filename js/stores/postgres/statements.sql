@@ -4,7 +4,7 @@
 SELECT * FROM confirmgate_load($1, $2)
 
 -- commit:
-SELECT * FROM confirmgate_commit($1, $2, $3, $4, $5, $6, $7, $8)
+SELECT * FROM confirmgate_commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 
 -- list:
 -- list, after this place, the wanted labels, limit
