@@ -38,7 +38,7 @@ export function pythonTypes(definitions, options, banner) {
 
   for (const [name, schema] of Object.entries(definitions)) {
     const type = typeOf(schema, name);
-    if (type !== name) aliases.push(`${name}: TypeAlias = ${JSON.stringify(type)}\n`);
+    if (type !== name) aliases.push(`${name}: TypeAlias = ${type}\n`);
   }
   for (const name of options) declare(`Python${name}`, definitions[name], snake);
   const header = `"""${banner} Bytes are strings in base64."""\n\nfrom typing import Literal, NotRequired, TypeAlias, TypedDict\n`;

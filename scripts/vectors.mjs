@@ -52,7 +52,11 @@ const [memory, rows] = [memoryStore(), new Map()];
 const store = {
   ...memory,
   volatile: undefined,
-  commit: (commit) => memory.commit(commit) && commit.writes.every((write) => rows.set(write.key, write)),
+  commit(commit) {
+    const committed = memory.commit(commit);
+    for (const { key } of commit.writes.filter(({ key }) => key.length === 32)) rows.set(key, { key, ...memory.load([key], true)[0] });
+    return committed;
+  },
 };
 const gate = await createGate({ policy, store, secret, clock: () => now });
 const args = { to: "ané", amount: 12.5 };

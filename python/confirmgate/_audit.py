@@ -34,7 +34,9 @@ class Audit:
             id = core.query({"verifyBegin": {"chains": store.chains(), "isCopy": copy is not None}})
         chains = []
         try:
-            lines = store.entries() if copy is None else (line.lstrip("\ufeff").strip() for line in copy if line.strip())
+            lines = (
+                store.entries() if copy is None else (line.lstrip("\ufeff").strip() for line in copy if line.strip())
+            )
             for batch in self._batches(lines):
                 with transactions:
                     if not core.query({"verifyEntries": {"id": id, "entries": batch}}):

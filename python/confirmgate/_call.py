@@ -7,7 +7,21 @@ from typing import Any, cast
 
 from . import _protocol as protocol
 from ._transactions import Transactions
-from ._types import Blocked, Done, DryRun, Edited, GateError, Json, NotRun, Pending, Receipt, Request, RunOptions, Value, misuse
+from ._types import (
+    Blocked,
+    Done,
+    DryRun,
+    Edited,
+    GateError,
+    Json,
+    NotRun,
+    Pending,
+    Receipt,
+    Request,
+    RunOptions,
+    Value,
+    misuse,
+)
 from ._values import Snapshot, snapshot
 
 _OPTIONS = frozenset(RunOptions.__annotations__)
@@ -83,7 +97,11 @@ class Call:
             except Exception as error:
                 # Its message may quote an argument, so the audit does not get it.
                 message = _from_model(f"the arguments do not fit the schema: {error}", 3000)
-                return {"code": "invalid_action", "message": message, "redacted": f"the schema raised {error_kind(error)}"}
+                return {
+                    "code": "invalid_action",
+                    "message": message,
+                    "redacted": f"the schema raised {error_kind(error)}",
+                }
         try:
             return snapshot(self._transactions.core, args)
         except GateError as error:

@@ -103,4 +103,6 @@ class Decisions:
 
     def unknown(self, **filter: Unpack[PythonFilter]) -> Iterator[Request]:
         """Side effects that have started and have no result. Their arguments are gone."""
-        return (Request.of(one["request"], None) for one in self._viewed("started", filter) if one["status"] == "started")
+        return (
+            Request.of(one["request"], None) for one in self._viewed("started", filter) if one["status"] == "started"
+        )

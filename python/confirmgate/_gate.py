@@ -11,11 +11,11 @@ from ._call import Call
 from ._core.core import Core
 from ._decisions import Decisions
 from ._notifier import Notifier, Review
+from ._protocol import Query
 from ._stores.memory import MemoryStore
 from ._stores.store import Store
-from ._protocol import Query
-from ._transactions import Transactions
 from ._tool import Function, refuse, wrap
+from ._transactions import Transactions
 from ._transport import Transport
 from ._types import (
     Ask,

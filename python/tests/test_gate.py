@@ -72,16 +72,18 @@ def test_scopes_rejection_expiry_and_pruning(gate, clock, store):
     assert gate.run("pay", {}, never, token=token).code == "expired"
     clock.now += 3 * 86_400
     assert gate.run("pay", {}, never, token=token).code == "unknown_token"
+    clock.now += 86_400
+    gate.run("look", {}, len)
     assert store.load(request.id, False) is None
     assert gate.verify_audit()
 
 
-def test_old_entries_are_cut_behind_a_checkpoint(store, clock):
+def test_old_entries_are_cut_behind_a_mark(store, clock):
     gate = Gate({**POLICY, "auditSeconds": 60}, store, secret=SECRET, clock=clock)
-    for _ in range(2):
+    for _ in range(3):
         clock.now += 86_400
         gate.run("look", {}, len)
-    assert ([entry["seq"] for entry in gate.audit()], gate.verify_audit().ok) == ([3, 4], True)
+    assert ([entry["seq"] for entry in gate.audit()], gate.verify_audit().ok) == ([3, 4, 5, 6], True)
 
 
 def test_an_error_is_audited_and_an_interrupt_leaves_the_outcome_unknown(gate):
@@ -222,8 +224,8 @@ def test_a_file_holds_no_argument_and_a_newer_format_is_refused(tmp_path):
     assert (b"42424242" in path.read_bytes(), path.stat().st_mode & 0o77) == (False, 0)
     assert code_of(lambda: gate.hold("pay")) == "closed"
     with sqlite3.connect(path) as db:
-        db.execute("UPDATE confirmgate_format SET version = 3")
-    with pytest.raises(GateError, match="format 3 and this version reads 2"):
+        db.execute("UPDATE confirmgate_format SET version = 4")
+    with pytest.raises(GateError, match="format 4 and this version reads 3"):
         SqliteStore(path)
 
 

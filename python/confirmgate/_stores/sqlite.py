@@ -5,14 +5,14 @@ import re
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
 from base64 import b64decode
+from collections.abc import Iterator
 from typing import Any
 
-from .._core.instance import asset
-from .._types import GateError, misuse
 from .._core.core import to_base64
+from .._core.instance import asset
 from .._protocol import Chain, Commit, Cut, List, OldEntry, OldestPage, Row, Search, StoreReply, Write
+from .._types import GateError, misuse
 from .store import ONLY_CHAIN, moved_from
 
 _FORMAT = 3
@@ -114,7 +114,11 @@ class SqliteStore:
             for version, value, args, _ in self._run("row", key):
                 if with_args and args == b"":
                     args = b"".join(part for (part,) in self._run("parts", key))
-                return {"version": version, "value": to_base64(value), "args": to_base64(args) if with_args and args else None}
+                return {
+                    "version": version,
+                    "value": to_base64(value),
+                    "args": to_base64(args) if with_args and args else None,
+                }
         return None
 
     def commit(self, commit: Commit) -> StoreReply:
@@ -170,7 +174,10 @@ class SqliteStore:
 
     def recent(self, search: Search) -> list[str]:
         last = self._run("ends")[0][1] or 0
-        return [entry for _, entry in self._run("search", last - search["scan"], last, "%", search["contains"], search["limit"])]
+        return [
+            entry
+            for _, entry in self._run("search", last - search["scan"], last, "%", search["contains"], search["limit"])
+        ]
 
     def oldest(self, page: OldestPage) -> list[OldEntry]:
         entries = self._run("entries", int(page.get("after", -_LAST_SEQ)), _LAST_SEQ, page["limit"])
@@ -182,7 +189,10 @@ class SqliteStore:
             self._run("cutEntries", int(cut["through"]))
 
     def chains(self) -> list[Chain]:
-        return [{"name": ONLY_CHAIN, "head": to_base64(head), "cut": cut and to_base64(cut)} for head, cut in self._run("chain")]
+        return [
+            {"name": ONLY_CHAIN, "head": to_base64(head), "cut": cut and to_base64(cut)}
+            for head, cut in self._run("chain")
+        ]
 
     def close(self) -> None:
         with self._guard():
