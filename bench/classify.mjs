@@ -1,6 +1,10 @@
+import { setFlagsFromString } from "node:v8";
 import { preparsePolicySet, statefulIsAuthorized } from "@cedar-policy/cedar-wasm/nodejs";
 import { createGate, memoryStore } from "confirmgate";
 import { race, reportRatio } from "./measure.mjs";
+
+// Node 20 aborts if it deoptimizes an inlined call into wasm that returns one reference, as Cedar's does.
+setFlagsFromString("--no-turbo-inline-js-wasm-calls");
 
 const NAMES = Array.from({ length: 20 }, (_, index) => `tool_${index}`);
 

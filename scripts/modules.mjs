@@ -34,8 +34,8 @@ export async function buildModules(names) {
   const target = JSON.parse(output("cargo", ["metadata", "--format-version=1", "--no-deps"])).target_directory;
   run("cargo", ["build", "--locked", "--profile=tool", "--package=confirmgate-bindgen"]);
   for (const name of names) {
-    // Only a core is on the path of every call. At level 3 it is larger and no faster.
-    const level = isQuick ? [] : [`-Copt-level=${name in FEATURES ? 2 : "s"}`];
+    // At level 2 the core is an eighth larger, which is past its limit.
+    const level = isQuick ? [] : ["-Copt-level=s"];
     const build = ["rustc", "--locked", `--profile=${PROFILE}`, "--lib", "--crate-type=cdylib", "--target", WASM];
     run("cargo", [
       ...build,

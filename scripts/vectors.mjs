@@ -54,7 +54,8 @@ const store = {
   volatile: undefined,
   commit(commit) {
     const committed = memory.commit(commit);
-    for (const { key } of commit.writes.filter(({ key }) => key.length === 32)) rows.set(key, { key, ...memory.load([key], true)[0] });
+    for (const { key } of commit.writes.filter(({ key }) => key.length === 32))
+      rows.set(key, { key, ...memory.load([key], true)[0] });
     return committed;
   },
 };

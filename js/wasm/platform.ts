@@ -39,7 +39,7 @@ export interface Platform extends Host {
 }
 
 /** Wasm memory never shrinks, so an instance that has grown past this is replaced once it is idle. */
-export const LARGEST_KEPT_MEMORY = 24 << 20;
+export const LARGEST_KEPT_MEMORY = 12 << 20;
 
 /** Explains the one failure that a user can do something about. */
 export function instantiating<Instance>(make: () => Instance): Instance {

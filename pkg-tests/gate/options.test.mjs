@@ -100,9 +100,9 @@ test("an approved edit reaches every function that can take it, and no other", a
     [(...all) => all[0].to, "bo"],
     [({ to } = {}) => to, "bo"],
     [async (args = {}) => args.to, "bo"],
-    // biome-ignore lint/complexity/noArguments: this is the form under test
     [
       function () {
+        // biome-ignore lint/complexity/noArguments: this is the form under test
         return arguments[0].to;
       },
       "bo",

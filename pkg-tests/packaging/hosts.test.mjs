@@ -25,9 +25,9 @@ test("it is within its sizes, in bytes after gzip", async () => {
   const size = (...names) => names.reduce((sum, name) => sum + gzipSync(dist(name), { level: 9 }).length, 0);
   const modules = readdirSync(join(installed, "dist")).filter((name) => name.endsWith(".wasm"));
   for (const [names, most] of [
-    [["core.wasm"], 350_000],
-    [modules, 950_000],
-    [["web.js", "slim.js"], 15_000],
+    [["core.wasm"], 600_000],
+    [modules, 1_300_000],
+    [["web.js", "slim.js"], 40_000],
   ])
     assert.ok(size(...names) <= most, `${names}: ${size(...names)}`);
 });

@@ -86,10 +86,10 @@ test("it gives way to a newer version, and then refuses its format", needsChromi
   const look = [[{ tool: "look" }]];
   assert.deepEqual([await perform(page, "run", look), (await perform(page, "verify")).ok], [["done"], true]);
   await page.evaluate(() =>
-    new Promise((onsuccess) => Object.assign(indexedDB.open("confirmgate", 2), { onsuccess })).then(() => {}),
+    new Promise((onsuccess) => Object.assign(indexedDB.open("confirmgate", 3), { onsuccess })).then(() => {}),
   );
   assert.match(
     (await perform(page, "run", look))[0],
-    /^store_failed .*format 2 and this version reads 1; upgrade confirmgate/,
+    /^store_failed .*format 3 and this version reads 2; upgrade confirmgate/,
   );
 });

@@ -8,7 +8,7 @@ import { promisify } from "node:util";
 import Database from "better-sqlite3";
 import { GateError } from "confirmgate";
 import { sqliteStore } from "confirmgate/sqlite";
-import { all, HOUR, mail, newFile, policy, refund, secret, setUp } from "../support/gate.mjs";
+import { all, mail, newFile, policy, refund, secret, setUp } from "../support/gate.mjs";
 
 const script = fileURLToPath(new URL("../support/agent.mjs", import.meta.url));
 const lasting = { ...policy, approvalSeconds: 3600 };

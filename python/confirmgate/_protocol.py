@@ -144,6 +144,12 @@ class Config(TypedDict):
     secretVariables: NotRequired["list[str]"]
     secrets: "list[str]"
     store: "StoreTraits"
+    tools: NotRequired["ToolContext | None"]
+
+
+class Counterpart(TypedDict):
+    foreign: "str"
+    own: "str"
 
 
 class EditToFollow(TypedDict):
@@ -183,6 +189,32 @@ class GuardFacts(TypedDict):
     shellTool: "str"
     urlTool: "str"
     userHome: "str"
+
+
+class HttpReply(TypedDict):
+    location: NotRequired["str | None"]
+    referrerPolicy: NotRequired["str | None"]
+    status: "int"
+
+
+class HttpRequest(TypedDict):
+    credentials: NotRequired["str"]
+    headers: "list[list[str]]"
+    method: "str"
+    mode: NotRequired["str"]
+    redirects: "int"
+    referrer: NotRequired["str"]
+    referrerPolicy: NotRequired["str"]
+    url: "str"
+
+
+class KnownTools(TypedDict):
+    builtIn: NotRequired["list[str]"]
+    counterparts: NotRequired["list[Counterpart]"]
+    foreign: NotRequired["list[str]"]
+    isComplete: NotRequired["bool"]
+    mcpSeparator: NotRequired["str | None"]
+    names: NotRequired["list[str]"]
 
 
 class MessageConfigure(TypedDict):
@@ -259,6 +291,10 @@ class QueryLaneOf(TypedDict):
     laneOf: "str"
 
 
+class QueryCheckTools(TypedDict):
+    checkTools: "list[str]"
+
+
 class QueryConfinement(TypedDict):
     confinement: "str"
 
@@ -317,13 +353,57 @@ class QueryVerifyEnd(TypedDict):
     verifyEnd: "QueryVerifyEndBody"
 
 
-class QueryConcealHeaderBody(TypedDict):
-    name: "str"
-    value: "str"
+class QueryDescribeRequest(TypedDict):
+    describeRequest: "HttpRequest"
 
 
-class QueryConcealHeader(TypedDict):
-    concealHeader: "QueryConcealHeaderBody"
+class QueryRedirectBody(TypedDict):
+    reply: "HttpReply"
+    request: "HttpRequest"
+
+
+class QueryRedirect(TypedDict):
+    redirect: "QueryRedirectBody"
+
+
+class QueryAddressFloorBody(TypedDict):
+    addresses: "list[str]"
+    url: "str"
+
+
+class QueryAddressFloor(TypedDict):
+    addressFloor: "QueryAddressFloorBody"
+
+
+class QueryFollowsWithinOriginBody(TypedDict):
+    page: "str"
+    request: "HttpRequest"
+
+
+class QueryFollowsWithinOrigin(TypedDict):
+    followsWithinOrigin: "QueryFollowsWithinOriginBody"
+
+
+class QueryHiddenRedirectFloor(TypedDict):
+    hiddenRedirectFloor: "HttpRequest"
+
+
+class QueryReferrerBody(TypedDict):
+    policy: "str"
+    source: "str"
+    urls: "list[str]"
+
+
+class QueryReferrer(TypedDict):
+    referrer: "QueryReferrerBody"
+
+
+class QueryRoutesBody(TypedDict):
+    pass
+
+
+class QueryRoutes(TypedDict):
+    routes: "QueryRoutesBody"
 
 
 class QuerySettleBoundaryBody(TypedDict):
@@ -384,6 +464,11 @@ class Signed(TypedDict):
     signature: "str"
 
 
+class StartDirectories(TypedDict):
+    call: "str"
+    policy: "str"
+
+
 class StoreReplyRows(TypedDict):
     rows: "list[Row | None]"
 
@@ -412,6 +497,12 @@ class StoreTraits(TypedDict):
     defersResults: NotRequired["bool"]
     sharded: NotRequired["bool"]
     volatile: NotRequired["bool"]
+
+
+class ToolContext(TypedDict):
+    directories: NotRequired["StartDirectories | None"]
+    followsLinks: NotRequired["bool"]
+    known: NotRequired["KnownTools | None"]
 
 
 class Typed(TypedDict):
@@ -591,6 +682,27 @@ class HostSettings(TypedDict):
     modules: "list[SideModule]"
 
 
+class HttpDescription(TypedDict):
+    argsJson: "str"
+    checksAddress: "bool"
+    headers: "list[list[str]]"
+
+
+class HttpRedirectNone(TypedDict):
+    kind: "Literal['none']"
+
+
+class HttpRedirectRefused(TypedDict):
+    kind: "Literal['refused']"
+    reason: "str"
+
+
+class HttpRedirectNext(TypedDict):
+    keepsBody: "bool"
+    kind: "Literal['next']"
+    request: "HttpRequest"
+
+
 class OldestPage(TypedDict):
     after: NotRequired["str"]
     limit: "int"
@@ -625,6 +737,10 @@ class QueryReplyCheckArgs(TypedDict):
 
 class QueryReplyLaneOf(TypedDict):
     laneOf: "Lane | None"
+
+
+class QueryReplyCheckTools(TypedDict):
+    checkTools: "None"
 
 
 class QueryReplyConfinementBody(TypedDict):
@@ -670,8 +786,42 @@ class QueryReplyVerifyEnd(TypedDict):
     verifyEnd: "QueryReplyVerifyEndBody"
 
 
-class QueryReplyConcealHeader(TypedDict):
-    concealHeader: "str | None"
+class QueryReplyDescribeRequest(TypedDict):
+    describeRequest: "HttpDescription"
+
+
+class QueryReplyRedirect(TypedDict):
+    redirect: "HttpRedirect"
+
+
+class QueryReplyAddressFloorBody(TypedDict):
+    lane: "Literal['confirm'] | Literal['deny']"
+    reason: "str"
+
+
+class QueryReplyAddressFloor(TypedDict):
+    addressFloor: "QueryReplyAddressFloorBody | None"
+
+
+class QueryReplyFollowsWithinOrigin(TypedDict):
+    followsWithinOrigin: "bool"
+
+
+class QueryReplyHiddenRedirectFloorBody(TypedDict):
+    lane: "Literal['confirm'] | Literal['deny']"
+    reason: "str"
+
+
+class QueryReplyHiddenRedirectFloor(TypedDict):
+    hiddenRedirectFloor: "QueryReplyHiddenRedirectFloorBody"
+
+
+class QueryReplyReferrer(TypedDict):
+    referrer: "str | None"
+
+
+class QueryReplyRoutes(TypedDict):
+    routes: "Routes"
 
 
 class QueryReplySettleBoundaryBody(TypedDict):
@@ -705,6 +855,11 @@ class RequestView(TypedDict):
     rule: "str"
     scope: NotRequired["str"]
     tool: "str"
+
+
+class Routes(TypedDict):
+    held: "list[UrlPattern]"
+    sockets: "list[UrlPattern]"
 
 
 class Search(TypedDict):
@@ -744,6 +899,11 @@ class StoreRequestCut(TypedDict):
     cuts: "list[Cut]"
     method: "Literal['cut']"
     shard: "int"
+
+
+class UrlPattern(TypedDict):
+    domain: "str"
+    parts: "list[str]"
 
 
 class Write(TypedDict):
@@ -786,13 +946,14 @@ class PythonFilter(TypedDict):
 Call: TypeAlias = CallRun | CallFinish | CallChallenge | CallApprove | CallEdit | CallReject | CallWithdraw | CallResolve | CallFind | CallRequest | CallView | CallSummarize | CallReview | CallSetRetention | Literal['flush'] | Literal['wake']
 Code: TypeAlias = Literal['unknown_tool', 'denied', 'invalid_action', 'too_large', 'malformed_token', 'bad_signature', 'unknown_token', 'action_mismatch', 'expired', 'already_used', 'rejected', 'invalid_policy', 'invalid_option', 'weak_secret', 'wrong_secret', 'unknown_request', 'not_pending', 'digest_mismatch', 'signature_required', 'not_an_approver', 'typed_mismatch', 'not_editable', 'not_unknown', 'store_failed', 'store_corrupt', 'core_failed']
 Message: TypeAlias = MessageConfigure | MessageCall | MessageReply | MessageQuery
-Query: TypeAlias = QuerySettings | QueryIsIdle | QueryClassify | QueryDigest | QueryCheckArgs | QueryLaneOf | QueryConfinement | QueryProtects | QueryGuard | QueryLabels | QueryCheckpoint | QueryVerifyBegin | QueryVerifyEntries | QueryVerifyEnd | QueryConcealHeader | QuerySettleBoundary | QueryBinaryBody
+Query: TypeAlias = QuerySettings | QueryIsIdle | QueryClassify | QueryDigest | QueryCheckArgs | QueryLaneOf | QueryCheckTools | QueryConfinement | QueryProtects | QueryGuard | QueryLabels | QueryCheckpoint | QueryVerifyBegin | QueryVerifyEntries | QueryVerifyEnd | QueryDescribeRequest | QueryRedirect | QueryAddressFloor | QueryFollowsWithinOrigin | QueryHiddenRedirectFloor | QueryReferrer | QueryRoutes | QuerySettleBoundary | QueryBinaryBody
 StoreReply: TypeAlias = StoreReplyRows | Literal['stored'] | Literal['conflict'] | StoreReplyMoved | StoreReplyFound | StoreReplyPruned | StoreReplyOldest | StoreReplyFailed
 Answer: TypeAlias = AnswerExecute | AnswerPending | AnswerBlocked | AnswerDryRun | AnswerParseEdit | AnswerChallenge | AnswerApproved | AnswerSigned | AnswerReviewInput | AnswerFound | AnswerViewed | AnswerStarted | AnswerNothing | AnswerError
 Effect: TypeAlias = EffectAnswer | EffectStore | EffectWakeLater | EffectFlushLater
 GuardAnswer: TypeAlias = GuardAnswerResolve | GuardAnswerPass | GuardAnswerConfirm | GuardAnswerDeny
+HttpRedirect: TypeAlias = HttpRedirectNone | HttpRedirectRefused | HttpRedirectNext
 Lane: TypeAlias = Literal['read'] | Literal['allow'] | Literal['confirm'] | Literal['deny']
 List: TypeAlias = Literal['pending'] | Literal['started']
-QueryReply: TypeAlias = QueryReplySettings | QueryReplyIsIdle | QueryReplyClassify | QueryReplyDigest | QueryReplyCheckArgs | QueryReplyLaneOf | QueryReplyConfinement | QueryReplyProtects | QueryReplyGuard | QueryReplyLabels | QueryReplyCheckpoint | QueryReplyVerifyBegin | QueryReplyVerifyEntries | QueryReplyVerifyEnd | QueryReplyConcealHeader | QueryReplySettleBoundary | QueryReplyBinaryBody
+QueryReply: TypeAlias = QueryReplySettings | QueryReplyIsIdle | QueryReplyClassify | QueryReplyDigest | QueryReplyCheckArgs | QueryReplyLaneOf | QueryReplyCheckTools | QueryReplyConfinement | QueryReplyProtects | QueryReplyGuard | QueryReplyLabels | QueryReplyCheckpoint | QueryReplyVerifyBegin | QueryReplyVerifyEntries | QueryReplyVerifyEnd | QueryReplyDescribeRequest | QueryReplyRedirect | QueryReplyAddressFloor | QueryReplyFollowsWithinOrigin | QueryReplyHiddenRedirectFloor | QueryReplyReferrer | QueryReplyRoutes | QueryReplySettleBoundary | QueryReplyBinaryBody
 SideModule: TypeAlias = Literal['review'] | Literal['shell'] | Literal['sql']
 StoreRequest: TypeAlias = StoreRequestLoad | StoreRequestCommit | StoreRequestRecent | StoreRequestPrune | StoreRequestOldest | StoreRequestCut

@@ -93,7 +93,9 @@ def gate_on(path, rows, now=0):
     with sqlite3.connect(path) as db:
         for row in rows:
             stored = row["key"], row["version"], bytes.fromhex(row["value"]), row["args"] and bytes.fromhex(row["args"])
-            db.execute("INSERT INTO confirmgate_rows VALUES (?, ?, 1e14, 1e14, 1e14, NULL, NULL, ?, ?, NULL, NULL)", stored)
+            db.execute(
+                "INSERT INTO confirmgate_rows VALUES (?, ?, 1e14, 1e14, 1e14, NULL, NULL, ?, ?, NULL, NULL)", stored
+            )
         db.execute("INSERT INTO confirmgate_chains VALUES ('main', ?, NULL)", [bytes.fromhex(VECTORS["head"])])
     return Gate(VECTORS["policy"], store, secret=VECTORS["secret"], clock=lambda: (now + 0.5) / 1000)
 

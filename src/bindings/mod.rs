@@ -3,7 +3,7 @@
 
 #[cfg(all(target_arch = "wasm32", feature = "javascript-module"))]
 pub mod javascript;
-#[cfg(any(test, feature = "json-module"))]
+#[cfg(any(test, all(target_arch = "wasm32", feature = "json-module")))]
 mod json;
 #[cfg(all(target_arch = "wasm32", any(feature = "json-module", feature = "side-module")))]
 mod raw;

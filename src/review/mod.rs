@@ -165,7 +165,7 @@ impl ReviewInput<'_> {
     }
 }
 
-/// From the bytes of [`Outcome::ReviewInput`](crate::Outcome::ReviewInput).
+/// From the bytes of [`Answer::ReviewInput`](crate::protocol::Answer::ReviewInput).
 pub fn summarize(input: &[u8]) -> Option<RequestSummary> {
     let input = ReviewInput::read(input)?;
     Some(input.summary(&input.outline()?, false))

@@ -20,7 +20,7 @@ function storeOf({ memoryStore }, rows) {
     ...memoryStore(),
     volatile: undefined,
     load: (keys) => keys.map(row),
-    commit: ({ link }) => !!link("main"),
+    commit: () => "stored",
     chains,
   };
 }

@@ -11,7 +11,7 @@ import wasmtime
 
 _ADDRESSES = 1 << 32
 #: Wasm memory never shrinks, so an instance that has grown past this is replaced once it is idle.
-_LARGEST_KEPT_MEMORY = 24 << 20
+_LARGEST_KEPT_MEMORY = 12 << 20
 #: A call with less input and output than this cannot have made the memory large.
 _SMALL = 256 << 10
 
