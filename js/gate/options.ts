@@ -80,6 +80,9 @@ export function checkListOptions<Options extends Filter>(
   more: OptionKinds = {},
 ): { filter: Filter; rest: Options } {
   const rest = checkOptions(options, { ...FILTER, ...more });
+  // An id that went missing must not widen a list to everyone's rows.
+  const unset = Object.keys(FILTER).find((name) => options && name in options && !(name in rest));
+  if (unset) throw misuse(`${unset} is undefined; leave it out to list everything`);
   return { filter: Object.fromEntries(Object.entries(rest).filter(([name]) => name in FILTER)), rest };
 }
 

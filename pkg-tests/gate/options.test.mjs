@@ -65,6 +65,8 @@ test("an option that a call does not have is an error, and nothing changes", asy
     () => gate.review(id, { reveal: "false" }),
     () => gate.queue(odd),
     () => gate.queue({ scope: null }),
+    () => gate.queue({ scope: undefined }),
+    () => all(gate.pending({ requester: undefined })),
     () => all(gate.pending(odd)),
     () => all(gate.pending("chat")),
     () => all(gate.unknown(odd)),

@@ -58,6 +58,23 @@ test("an edit and a rejection keep the call's secrets out of the audit", async (
   assert.doesNotMatch(record, /swordfish/);
 });
 
+test("a credential in a reason or a note is masked, and the rest is kept", async () => {
+  const quoting = (word) => `${word} Authorization: Bearer abcDEF123456zzQ9xy`;
+  const record = await recordOf(async ({ gate, request, approved }) => {
+    const action = { tool: "t" };
+    const { id } = await request(action);
+    await gate.reject(id, { by: "lee", reason: quoting("first") });
+    await gate.withdraw((await request(action)).id, quoting("second"));
+    const options = { token: await approved(action), ifThrown: "unknown" };
+    await gate.run(action, () => Promise.reject(new Error()), options).catch(() => {});
+    for await (const { id } of gate.unknown())
+      await gate.resolve(id, { by: "lee", outcome: "done", note: quoting("third") });
+  });
+  for (const word of ["first", "second", "third"])
+    assert.ok(record.includes(`${word} Authorization: Bearer ${MASK}`), word);
+  assert.doesNotMatch(record, /abcDEF/);
+});
+
 test("a secret of any length is masked, and too many or one in a name is an error", async () => {
   const many = Array.from({ length: 40 }, (_, n) => `value-${n}-end`);
   for (const secrets of [["k".repeat(5000)], ["42"], ['a "b"\n/é+'], many]) {

@@ -91,6 +91,9 @@ class Decisions:
         return Request.of(answer["request"], json.loads(answer["argsJson"]))
 
     def _viewed(self, name: List, filter: PythonFilter) -> Iterator[Answer]:
+        # An id that went missing must not widen a list to everyone's rows.
+        if unset := [key for key, value in filter.items() if value is None]:
+            raise misuse(f"{unset[0]} is None; leave it out to list everything")
         transactions = self._transactions
         with transactions as core:
             ids = transactions.store.listed(name, core.query({"labels": filter}))

@@ -39,6 +39,8 @@ def test_a_wrong_clock_deletes_nothing_and_a_foreign_secret_is_refused(store, cl
     assert (list(right.pending(scope="a")), list(right.pending(scope="b"))) == ([request], [])
     with pytest.raises(GateError, match="unknown field `tenant`"):
         right.pending(tenant="a")
+    with pytest.raises(GateError, match="scope is None"):
+        right.pending(scope=None)
 
 
 def test_retention_is_the_stores_own(store):
