@@ -42,8 +42,8 @@ async function javascript(owner) {
   await browser.close();
 }
 
-function inPython(owner) {
-  installWheel();
+async function inPython(owner) {
+  await installWheel();
   const shapes = [
     ["150 B", email, 2000],
     ["1 KB nested", nested(1000), 500, 2],
@@ -65,7 +65,7 @@ export default async function () {
   const owner = { after: (cleanUp) => cleanUps.unshift(cleanUp) };
   try {
     await javascript(owner);
-    inPython(owner);
+    await inPython(owner);
   } finally {
     for (const cleanUp of cleanUps) await cleanUp();
   }

@@ -24,8 +24,8 @@ const KINDS = {
 /** The options of a call, each with its kind. */
 export type OptionKinds = Record<string, keyof typeof KINDS>;
 
-const CALL_OPTIONS: OptionKinds = {
-  ...RUN_OPTIONS,
+// A spread would be minified into one literal with duplicate keys, of which bundlers warn.
+const CALL_OPTIONS: OptionKinds = Object.assign<OptionKinds, OptionKinds, OptionKinds>({}, RUN_OPTIONS, {
   // These may come from a model. A bad token is blocked like any other, and a bad purpose is left out.
   token: "value",
   purpose: "value",
@@ -34,7 +34,7 @@ const CALL_OPTIONS: OptionKinds = {
   ask: "function",
   schema: "Standard Schema",
   editSchema: "Standard Schema",
-};
+});
 
 const GATE_OPTIONS: OptionKinds = {
   policy: "object",

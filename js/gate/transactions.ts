@@ -99,6 +99,8 @@ export class Transactions {
     } catch (error) {
       cause = error;
       reply = { failed: describe(error) };
+      // A client that is offline fails at once. A caller that retries in a loop would never let it reconnect.
+      await new Promise((resolve) => setTimeout(resolve));
     }
     try {
       if (core.instance === instance) this.act(core.reply(id, reply, this.clock.latest()), cause);

@@ -21,6 +21,15 @@ onEachStore("a failing store", (newStore) => {
     return { fault, ...(await setUp({ store: faulty(newStore(), fault) })) };
   }
 
+  test("lets timers run while a caller retries in a loop", async () => {
+    const { fault, result } = await start();
+    fault.when = "before";
+    setTimeout(() => Object.assign(fault, { when: undefined }));
+    let outcome;
+    for (let tries = 0; !outcome && tries < 100; tries++) outcome = await result({ tool: "read_file" }).catch(() => {});
+    assert.equal(outcome, "done");
+  });
+
   test("runs nothing in any lane, and burns nothing", async () => {
     const { gate, fault, approved, result, ran } = await start();
     const token = await approved(mail);
