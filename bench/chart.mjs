@@ -13,7 +13,7 @@ const bars = rows.map(([, name, ratio], index) => {
   const y = TOP + index * ROW;
   return `<text x="${LEFT - 8}" y="${y + 12}" text-anchor="end">${name}</text>
 <rect x="${LEFT}" y="${y}" width="${Math.round(ratio * UNIT)}" height="16" fill="${ratio < 1 ? "#858e9b" : "#1d4fb8"}"/>
-<text x="${LEFT + Math.round(ratio * UNIT) - 4}" y="${y + 12}" text-anchor="end" fill="#fff">${ratio}x</text>`;
+<text x="${LEFT + Math.round(ratio * UNIT) + 4}" y="${y + 12}">${ratio}x</text>`;
 });
 const guides = [1, 2].map(
   (ratio) => `<path d="M${LEFT + ratio * UNIT} ${TOP - 4}V${bottom}" stroke="#858e9b" stroke-dasharray="3"/>

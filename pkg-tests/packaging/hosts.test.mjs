@@ -26,7 +26,7 @@ test("it is within its sizes, in bytes after gzip", async () => {
   const modules = readdirSync(join(installed, "dist")).filter((name) => name.endsWith(".wasm"));
   for (const [names, most] of [
     [["core.wasm"], 600_000],
-    [modules, 1_300_000],
+    [modules, 1_200_000],
     [["web.js", "slim.js"], 40_000],
   ])
     assert.ok(size(...names) <= most, `${names}: ${size(...names)}`);
