@@ -35,7 +35,6 @@ export class Transactions {
   private readonly callers = new Map<number, Caller>();
   private lastId = 0;
   private timer: ReturnType<typeof setTimeout> | undefined;
-  private wakeTimer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
     readonly core: Core,
@@ -72,23 +71,15 @@ export class Transactions {
     for (const effect of effects) {
       if (effect.kind === "store") void this.serve(effect.id, effect.request);
       else if (effect.kind === "answer") this.answer(effect.call, effect.answer, cause);
-      else if (effect.kind === "wakeLater") this.wakeLater(effect.milliseconds);
-      else {
+      else if (effect.kind === "wakeLater") {
+        setTimeout(() => this.call("wake", undefined, true).catch(() => {}), effect.milliseconds).unref?.();
+      } else {
         // If it fails, the core asks for another.
         this.timer ??= setTimeout(() => this.flush().catch(() => {}), effect.milliseconds);
         if (effect.isRetry) this.timer.unref?.();
       }
     }
     if (this.callers.size === 0) this.core.shrink();
-  }
-
-  /** One timer serves all shards. A wake asks for another for each shard that still waits, so more would multiply. */
-  private wakeLater(milliseconds: number): void {
-    this.wakeTimer ??= setTimeout(() => {
-      this.wakeTimer = undefined;
-      this.call("wake", undefined, true).catch(() => {});
-    }, milliseconds);
-    this.wakeTimer.unref?.();
   }
 
   private answer(id: number, answer: Answer, cause: unknown): void {

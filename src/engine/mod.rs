@@ -53,6 +53,8 @@ struct Gate {
     store: Store,
     /// One for each shard of the store.
     queues: Vec<RefCell<Queue>>,
+    /// The host has been asked for a `wake`. One serves every shard and asks for the next, so more would multiply.
+    awaits_wake: Cell<bool>,
     maintenance: RefCell<Maintenance>,
     spawner: LocalSpawner,
     tasks: Cell<usize>,
@@ -121,6 +123,7 @@ impl Engine {
             queues: (0..if traits.sharded { SHARDS } else { 1 })
                 .map(|shard| Queue::new(shard).into())
                 .collect(),
+            awaits_wake: Cell::new(false),
             maintenance: RefCell::default(),
             spawner: pool.spawner(),
             tasks: Cell::new(0),

@@ -147,12 +147,15 @@ impl Gate {
     fn watch(&self, queue: &mut Queue) {
         if queue.watched_at.is_none() && !queue.waiting.is_empty() {
             queue.watched_at = Some(queue.batches);
-            self.store.emit(Effect::WakeLater { milliseconds: STUCK_MILLISECONDS });
+            if !self.awaits_wake.replace(true) {
+                self.store.emit(Effect::WakeLater { milliseconds: STUCK_MILLISECONDS });
+            }
         }
     }
 
     /// Starts another writer wherever jobs wait and no batch has been taken since the host was asked to call this.
     pub fn wake(self: &Rc<Self>) {
+        self.awaits_wake.set(false);
         for (shard, queue) in (0..).zip(&self.queues) {
             let mut queue = queue.borrow_mut();
             let is_stuck = queue.watched_at.take() == Some(queue.batches) && !queue.waiting.is_empty();
