@@ -140,6 +140,8 @@ for (const name of Object.keys(HOSTS)) {
       };
       const { hook, shell, read, write, home, cwd, settings, env } = newAgent(name, lax);
       symlinkSync(home, join(cwd, "link"));
+      symlinkSync(join(home, "not-there-yet"), join(cwd, "dangling"));
+      symlinkSync(join("/proc/self/root", home), join(cwd, "by-proc"));
       assert.deepEqual(
         [hook(write("a.txt")), hook(shell("cp a b")), hook(shell("grep 'confirmgate approve' notes.md"))],
         ["silent", "silent", "silent"],
@@ -161,6 +163,8 @@ for (const name of Object.keys(HOSTS)) {
         ...[
           join(home, "policy.yaml"),
           "link/new/file",
+          "dangling",
+          ...(process.platform === "linux" ? ["by-proc/policy.yaml"] : []),
           settings,
           settings.toUpperCase(),
           join(env.HOME, settings),

@@ -6,13 +6,14 @@ import { basename, dirname, join, relative } from "node:path";
 import type { GuardFacts } from "../../../generated/protocol.js";
 import { GUARD, type Guarding } from "../../gate/guard.js";
 import type { Action, CallOptions, Gate } from "../../index.js";
+import { followLinks } from "../links.js";
 import type { Host } from "./hosts.js";
 
 /** A tool of the built-in policy by which URLs are inspected. No host has a tool with a space in its name. */
 export const URL_CHECK = "confirmgate url";
 
-/** Where a path leads, as far as it exists. */
-function real(path: string): string {
+/** Where a path leads in this process, as far as it exists. It serves where `followLinks` cannot tell, as under `/proc`. */
+function resolveExisting(path: string): string {
   const missing: string[] = [];
   for (let known = path; dirname(known) !== known; known = dirname(known)) {
     try {
@@ -67,7 +68,9 @@ export class Guard {
       const answer = (gate as Gate & Guarding)[GUARD](action, facts);
       if (answer.verdict === "pass") return undefined;
       if (answer.verdict !== "resolve") return { lane: answer.verdict, reason: answer.reason };
-      facts.resolved = Object.fromEntries(answer.paths.map((path) => [path, real(path)]));
+      facts.resolved = Object.fromEntries(
+        answer.paths.map((path) => [path, followLinks(path) ?? resolveExisting(path)]),
+      );
     }
   }
 }
