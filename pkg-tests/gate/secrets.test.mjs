@@ -75,6 +75,18 @@ test("a credential in a reason or a note is masked, and the rest is kept", async
   assert.doesNotMatch(record, /abcDEF/);
 });
 
+test("no part of a call's secret reaches the audit by a reason", async () => {
+  const secrets = ["correct horse battery"];
+  const quoted = `password=${secrets[0]}`;
+  const record = await recordOf(async ({ gate, request }) => {
+    const action = { tool: "t" };
+    await gate.reject((await request(action, { secrets })).id, { by: "lee", reason: quoted });
+    await gate.withdraw((await request(action, { secrets })).id, quoted);
+  });
+  assert.match(record, /"rejected".*"expired"/);
+  assert.doesNotMatch(record, /correct|horse|battery/);
+});
+
 test("a secret of any length is masked, and too many or one in a name is an error", async () => {
   const many = Array.from({ length: 40 }, (_, n) => `value-${n}-end`);
   for (const secrets of [["k".repeat(5000)], ["42"], ['a "b"\n/é+'], many]) {

@@ -175,7 +175,7 @@ impl<'a> Transaction<'_, 'a> {
         check_length("reason", reason, LONGEST_REASON)?;
         let mut request = self.named(id)??;
         let reason = redact_note(&request.secrets, reason);
-        self.end_early(&mut request, reason)?;
+        self.end_early(&mut request, &reason)?;
         Ok(Answer::Nothing)
     }
 
@@ -210,7 +210,7 @@ impl<'a> Transaction<'_, 'a> {
         approved: bool,
         by: &'a str,
         expires_at: u64,
-        note: Option<&'a str>,
+        note: Option<Cow<'a, str>>,
         signature: Option<Vec<u8>>,
     ) -> Proof {
         let proof = request.statement(approved, by, expires_at).sign(&self.keys.current);
@@ -235,7 +235,7 @@ impl<'a> Transaction<'_, 'a> {
     ) -> Result<(), Halt> {
         self.leave_pending(request, rows)?;
         self.enter(request, state, until);
-        let (by, note) = request.votes.last().map(|vote| (vote.by, vote.note)).unzip();
+        let (by, note) = request.votes.last().map(|vote| (vote.by, vote.note.as_deref())).unzip();
         self.record(request.entry(self.now, state.as_str()).text("by", by).text("reason", note.flatten()));
         Ok(())
     }

@@ -10,6 +10,7 @@ use super::transaction::{Found, Transaction};
 use super::{Request, RequestId, Row, RowKey};
 use crate::fields::{FieldReader, FieldWriter};
 use crate::protocol::{Answer, Bytes, Ending, ExecutionResult};
+use crate::review::secrets::redact_note;
 use crate::{Code, Error};
 
 /// A started request as it was written, which a host hands back with the result.
@@ -100,7 +101,8 @@ impl<'a> Transaction<'_, 'a> {
         let ending = if is_done { Ending::Done } else { Ending::Failed };
         self.enter(&mut request, State::Spent(ending), self.now);
         let entry = request.entry(self.now, "resolved").text("outcome", ending.as_str());
-        self.record(entry.text("by", by).text("reason", note));
+        let note = note.map(|note| redact_note(&request.secrets, note));
+        self.record(entry.text("by", by).text("reason", note.as_deref()));
         Ok(Answer::Nothing)
     }
 }

@@ -10,7 +10,7 @@ use super::{RequestId, Row, RowKey, Rows};
 use crate::args::action::{KeyOrder, check_tool_name};
 use crate::crypto::token::Token;
 use crate::protocol::{Answer, Call, Fault, RunCall};
-use crate::review::secrets::{mask_credentials, redact_call};
+use crate::review::secrets::redact_call;
 use crate::{Action, Args, Code, Digest, Error, HostSha256, Lane, Policy, Ruling, Verdict};
 
 pub(super) const LONGEST_NAME: usize = 1024;
@@ -110,20 +110,6 @@ impl Proposal {
     }
 }
 
-/// The audit keeps a reason or a note in the clear, and people quote the call that they speak of.
-fn mask_note(call: &mut Call) {
-    let note = match call {
-        Call::Reject { reason: note, .. } | Call::Resolve { note, .. } => note.as_mut(),
-        Call::Withdraw { reason, .. } => Some(reason),
-        _ => None,
-    };
-    // A longer one is refused before it is recorded.
-    let Some(note) = note.filter(|note| note.len() <= super::decide::LONGEST_REASON) else { return };
-    if let Some(masked) = mask_credentials(note, true) {
-        *note = masked;
-    }
-}
-
 pub struct Job {
     pub call: Call,
     /// Of a call that proposes an action.
@@ -143,7 +129,6 @@ impl Job {
         args: Result<Vec<u8>, Error>,
         now: u64,
     ) -> Result<Self, Error> {
-        mask_note(&mut call);
         let mut ticket = None;
         let proposal = match &mut call {
             Call::Run(run) => {

@@ -69,7 +69,9 @@ impl<'a> Request<'a> {
         out.text(shown.then_some(self.rule)).text(shown.then_some(&self.reason));
         for vote in &self.votes {
             out.bytes([vote.approved.into()]).numbers([vote.cast.at, vote.cast.era, vote.expires_at]);
-            out.text(Some(vote.by)).text(vote.note).bytes([vote.signature.as_ref().map_or(HMAC, |_| SIGNED)]);
+            out.text(Some(vote.by))
+                .text(vote.note.as_deref())
+                .bytes([vote.signature.as_ref().map_or(HMAC, |_| SIGNED)]);
             out.bytes(vote.proof.key.0).bytes(vote.proof.mac.0);
             if let Some(signature) = &vote.signature {
                 out.sized(signature);
@@ -169,7 +171,7 @@ impl<'a> Request<'a> {
                 let cast = Stamp { at: fields.number()?, era: fields.number()? };
                 let expires_at = fields.number()?;
                 let by = fields.text()?;
-                let note = fields.optional()?;
+                let note = fields.optional()?.map(Into::into);
                 let scheme = fields.byte()?;
                 let proof = Proof { key: fields.bits()?, mac: fields.bits()? };
                 let signature = match scheme {

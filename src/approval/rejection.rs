@@ -53,7 +53,8 @@ impl<'a> Transaction<'_, 'a> {
     }
 
     pub fn block_rejected(&mut self, run: &Run<'a>, rejected: &Request<'_>) -> Decided {
-        let (by, note) = rejected.votes.last().map_or(("someone", None), |vote| (vote.by, vote.note));
+        let (by, note) =
+            rejected.votes.last().map_or(("someone", None), |vote| (vote.by, vote.note.as_deref()));
         let cause = format!("{by} rejected this action: {}", note.unwrap_or("no reason given"));
         self.block(run, Some(rejected.id), Code::Rejected, &cause)
     }

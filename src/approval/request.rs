@@ -61,7 +61,7 @@ pub(super) struct Vote<'a> {
     pub by: &'a str,
     pub cast: Stamp,
     pub expires_at: u64,
-    pub note: Option<&'a str>,
+    pub note: Option<Cow<'a, str>>,
     pub proof: Proof,
     pub signature: Option<Cow<'a, [u8]>>,
 }

@@ -97,7 +97,7 @@ impl<'a> Transaction<'_, 'a> {
             approved: vote.approved,
             at: self.now,
             by: vote.by,
-            note: vote.note.unwrap_or_default(),
+            note: vote.note.as_deref().unwrap_or_default(),
             field_summary: FieldSummary(&field_summary),
         };
         let others =

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::KnownSecrets;
+use super::{KnownSecrets, mask_credentials};
 use crate::protocol::{Fault, RunOptions};
 use crate::{Code, Error, Verdict};
 
@@ -91,6 +91,10 @@ pub fn redact_edit(secrets: &[&str], destination: &mut Option<&str>, reason: &mu
 }
 
 /// What the audit keeps of someone's reason for ending a request with these `secrets`.
-pub fn redact_note<'n>(secrets: &[&str], note: &'n str) -> &'n str {
-    if KnownSecrets::new(secrets).occur_in(note.as_bytes()) { "a reason that quoted a secret" } else { note }
+pub fn redact_note<'n>(secrets: &[&str], note: &'n str) -> Cow<'n, str> {
+    // They are looked for first, since a mask over a part of one would hide the rest from the search.
+    if KnownSecrets::new(secrets).occur_in(note.as_bytes()) {
+        return "a reason that quoted a secret".into();
+    }
+    mask_credentials(note, true).map_or(note.into(), Cow::Owned)
 }
